@@ -1,0 +1,6 @@
+/* One file a command. Each takes its own name in argv[0] and returns the exit code. */
+#pragma once
+
+enum exit_code { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_CANNOT_RUN = 2 };
+
+enum exit_code command_sweep(int argc, char **argv);

@@ -1,0 +1,57 @@
+#include "commands.h"
+#include "output.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    enum exit_code (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"sweep", command_sweep, "Print one snapshot of the fabric"},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: fabwatch COMMAND [OPTION...]\n\n"
+          "A read-only monitor for InfiniBand fabrics.\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n'fabwatch COMMAND --help' lists a command's options.\n"
+          "Exit codes: 0 nothing found, 1 findings, 2 could not run.\n",
+          out);
+}
+
+static enum exit_code run(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_CANNOT_RUN;
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        print_usage(stdout);
+        return EXIT_CLEAN;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("fabwatch " FABWATCH_VERSION);
+        return EXIT_CLEAN;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+    return output_failure("there is no command '%s'; 'fabwatch --help' lists them", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers in our output never follow the locale. */
+    setlocale(LC_CTYPE, "");
+    enum exit_code code = run(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return output_failure("cannot write the output: %s", g_strerror(errno));
+    return code;
+}

@@ -1,0 +1,54 @@
+#include "options.h"
+
+#include "model/error.h"
+
+bool options_parse(struct options *options, const struct command_syntax *syntax, int argc,
+                   char **argv, GError **error)
+{
+    *options = (struct options){.port = -1};
+    const GOptionEntry common[] = {
+        {"adapter", 'C', 0, G_OPTION_ARG_STRING, &options->adapter,
+         "Read the fabric through this adapter", "ADAPTER"},
+        {"port", 'P', 0, G_OPTION_ARG_INT, &options->port, "Read the fabric through this port",
+         "PORT"},
+        {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from, "Read a file, not the live fabric",
+         "FILE"},
+        {"demo", 0, 0, G_OPTION_ARG_NONE, &options->demo, "Read a simulated fabric", NULL},
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &options->config,
+         "Take the fabric's settings from this file", "FILE"},
+        {"node-name-map", 0, 0, G_OPTION_ARG_FILENAME, &options->node_name_map,
+         "Name nodes from this file", "FILE"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print JSON alone", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->arguments, NULL, NULL},
+        {0},
+    };
+    g_autofree char *program = g_strconcat("fabwatch ", argv[0], NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = g_option_context_new(syntax->argument_names);
+    g_option_context_set_summary(context, syntax->summary);
+    if (syntax->entries)
+        g_option_context_add_main_entries(context, syntax->entries, NULL);
+    g_option_context_add_main_entries(context, common, NULL);
+    if (!g_option_context_parse(context, &argc, &argv, error))
+        return false;
+
+    unsigned given = options->arguments ? g_strv_length(options->arguments) : 0;
+    if (given > syntax->argument_count)
+        return error_set(error, "unexpected argument '%s'; see '%s --help'",
+                         options->arguments[syntax->argument_count], program);
+    if (given < syntax->argument_count)
+        return error_set(error, "usage: %s [OPTION...] %s", program, syntax->argument_names);
+    if ((options->from || options->demo) && (options->adapter || options->port != -1))
+        return error_set(error, "-C and -P choose a live port, so they cannot go with %s",
+                         options->demo ? "--demo" : "--from");
+    return true;
+}
+
+void options_clear(struct options *options)
+{
+    g_free(options->adapter);
+    g_free(options->from);
+    g_free(options->config);
+    g_free(options->node_name_map);
+    g_strfreev(options->arguments);
+}

@@ -1,0 +1,31 @@
+/* The options that every command takes. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct options {
+    char *adapter;
+    int port; /* -1 when not given */
+    char *from;
+    gboolean demo;
+    char *config;
+    char *node_name_map;
+    gboolean json;
+    char **arguments; /* exactly as many as the command asked for */
+};
+
+struct command_syntax {
+    const char *summary;
+    const char *argument_names; /* as "NODE"; NULL for none */
+    unsigned argument_count;
+    const GOptionEntry *entries; /* the command's own, or NULL */
+};
+
+/* Prints help and exits if asked to. */
+bool options_parse(struct options *options, const struct command_syntax *syntax, int argc,
+                   char **argv, GError **error);
+void options_clear(struct options *options);
+
+typedef struct options Options;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)

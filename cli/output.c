@@ -1,0 +1,42 @@
+#include "output.h"
+
+#include "model/finding.h"
+
+#include <stdio.h>
+
+enum exit_code output_failure(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "fabwatch: %s\n", message);
+    return EXIT_CANNOT_RUN;
+}
+
+void output_findings(const GPtrArray *findings)
+{
+    for (unsigned i = 0; i < findings->len; i++) {
+        const struct finding *finding = findings->pdata[i];
+        printf("%s %s: %s\n", severity_names[finding->severity], finding->rule, finding->message);
+    }
+}
+
+enum exit_code output_exit_code(const GPtrArray *findings)
+{
+    return findings_worst(findings) > SEVERITY_INFO ? EXIT_FINDINGS : EXIT_CLEAN;
+}
+
+struct writer output_json_begin(void)
+{
+    struct writer writer = {g_string_new(NULL)};
+    writer_open_object(&writer, NULL);
+    return writer;
+}
+
+void output_json_end(struct writer *writer)
+{
+    writer_close_object(writer);
+    puts(writer->out->str);
+    g_string_free(writer->out, TRUE);
+}

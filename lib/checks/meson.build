@@ -1,0 +1,2 @@
+checks_uses = [model]
+checks = declare_dependency(dependencies: checks_uses)

@@ -1,0 +1,243 @@
+#include "formats/json_model.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { FLUSH_BYTES = 1 << 16 };
+
+void json_model_node(struct writer *writer, const struct snapshot *snapshot, uint32_t index)
+{
+    const struct node *node = &snapshot->nodes[index];
+    writer_open_object(writer, NULL);
+    writer_guid(writer, "guid", node->guid);
+    writer_string(writer, "type", node_type_names[node->type]);
+    writer_string(writer, "description", node->description);
+    writer_string(writer, "name", node->name);
+    writer_integer(writer, "port_count", node->port_count);
+    writer_known_guid(writer, "system_guid", node->system_guid);
+    writer_known_integer(writer, "vendor_id", node->vendor_id);
+    writer_known_integer(writer, "device_id", node->device_id);
+    writer_known_integer(writer, "revision", node->revision);
+    if (node->type == NODE_SWITCH)
+        writer_boolean(writer, "enhanced_port0", node->enhanced_port0);
+    writer_boolean(writer, "silent", node->silent);
+    writer_boolean(writer, "excluded", node->excluded);
+    writer_close_object(writer);
+}
+
+static void write_end(struct writer *writer, const char *key, const struct snapshot *snapshot,
+                      uint32_t port)
+{
+    if (port == NO_INDEX) {
+        writer_raw(writer, key, "null");
+        return;
+    }
+    writer_open_object(writer, key);
+    writer_guid(writer, "guid", snapshot_node_of(snapshot, port)->guid);
+    writer_integer(writer, "port", snapshot->ports[port].number);
+    writer_string(writer, "name", snapshot_node_of(snapshot, port)->name);
+    writer_close_object(writer);
+}
+
+static void write_rate(struct writer *writer, struct rate rate, bool is_up)
+{
+    writer_known_integer(writer, "lanes", rate.lanes);
+    writer_string(writer, "speed", is_up || rate.speed ? rate_speed_name(rate.speed) : NULL);
+    writer_number(writer, "gbps", rate_gbps(rate) > 0 ? rate_gbps(rate) : NAN);
+}
+
+void json_model_link(struct writer *writer, const struct snapshot *snapshot, uint32_t port)
+{
+    writer_open_object(writer, NULL);
+    write_end(writer, "a", snapshot, port);
+    write_end(writer, "b", snapshot, snapshot->ports[port].peer);
+    write_rate(writer, snapshot_link_rate(snapshot, port), true);
+    writer_close_object(writer);
+}
+
+static void write_rate_sets(struct writer *writer, const char *key, unsigned widths,
+                            unsigned speeds)
+{
+    if (!widths && !speeds) {
+        writer_raw(writer, key, "null");
+        return;
+    }
+    writer_open_object(writer, key);
+    writer_open_array(writer, "lanes");
+    for (unsigned lanes = 1; lanes <= RATE_MAX_LANES; lanes++)
+        if (widths & RATE_BIT(lanes))
+            writer_integer(writer, NULL, lanes);
+    writer_close_array(writer);
+    writer_open_array(writer, "speeds");
+    for (enum speed speed = SPEED_SDR; speed < SPEED_COUNT; speed++)
+        if (speeds & RATE_BIT(speed))
+            writer_string(writer, NULL, rate_speed_name(speed));
+    writer_close_array(writer);
+    writer_close_object(writer);
+}
+
+/* Spelled out in one piece, because counters are nine tenths of a snapshot's text. */
+static void write_counter(struct writer *writer, const struct reading *reading,
+                          enum counter counter)
+{
+    char text[2 * COUNTER_TEXT_BYTES + 64];
+    char *at = stpcpy(text, "{\"total\":");
+    if (reading->has_total & COUNTER_BIT(counter))
+        at = stpcpy(counter_format(counter, reading->total[counter], stpcpy(at, "\"")), "\"");
+    else
+        at = stpcpy(at, "null");
+    at = stpcpy(at, ",\"delta\":");
+    if (reading->has_delta & COUNTER_BIT(counter))
+        at = counter_format(counter, reading->delta[counter], at);
+    else
+        at = stpcpy(at, "null");
+    at = stpcpy(stpcpy(at, ",\"state\":\""), counter_state_names[reading->state[counter]]);
+    stpcpy(at, "\"}");
+    writer_raw(writer, counter_table[counter].name, text);
+}
+
+static void write_throughput(struct writer *writer, const char *key, struct throughput throughput)
+{
+    if (throughput.validity == THROUGHPUT_UNKNOWN) {
+        writer_raw(writer, key, "null");
+        return;
+    }
+    writer_open_object(writer, key);
+    writer_boolean(writer, "valid", throughput.validity == THROUGHPUT_VALID);
+    writer_number(writer, "bytes_per_second", round(throughput.bytes_per_second));
+    writer_number(writer, "utilization_percent", round(throughput.utilization * 1e4) / 100);
+    writer_close_object(writer);
+}
+
+static void write_reading(struct writer *writer, const struct reading *reading, struct rate rate)
+{
+    int64_t interval_us = reading->interval_us[COUNTER_GROUP_TRAFFIC];
+    writer_number(writer, "interval_seconds", interval_us ? interval_us / 1e6 : NAN);
+    write_throughput(writer, "transmit", reading_throughput(reading, COUNTER_TRANSMIT_DATA, rate));
+    write_throughput(writer, "receive", reading_throughput(reading, COUNTER_RECEIVE_DATA, rate));
+    writer_open_object(writer, "counters");
+    if (reading->wanted)
+        for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+            if (reading->state[counter] != COUNTER_UNSUPPORTED)
+                write_counter(writer, reading, counter);
+    writer_close_object(writer);
+}
+
+void json_model_port(struct writer *writer, const struct snapshot *snapshot, uint32_t index)
+{
+    const struct port *port = &snapshot->ports[index];
+    const struct node *node = &snapshot->nodes[port->node];
+    struct rate rate = snapshot_link_rate(snapshot, index);
+    writer_open_object(writer, NULL);
+    writer_guid(writer, "guid", node->guid);
+    writer_integer(writer, "port", port->number);
+    writer_string(writer, "name", node->name);
+    writer_string(writer, "state", port_state_names[port->state]);
+    writer_string(writer, "physical_state", physical_state_names[port->physical_state]);
+    write_rate(writer, rate, port->peer != NO_INDEX);
+    write_end(writer, "peer", snapshot, port->peer);
+    if (port->lost_peer != NO_INDEX) {
+        write_end(writer, "lost_peer", snapshot, port->lost_peer);
+        writer_time(writer, "lost_at", port->lost_at_us);
+    }
+    writer_known_guid(writer, "port_guid", port->guid);
+    writer_known_integer(writer, "lid", port->lid);
+    writer_integer(writer, "lmc", port->lmc);
+    writer_known_integer(writer, "sm_lid", port->sm_lid);
+    writer_known_guid(writer, "gid_prefix", port->gid_prefix);
+    writer_known_integer(writer, "mtu_bytes", port->mtu_bytes);
+    writer_known_integer(writer, "data_vls", port->data_vls);
+    writer_known_integer(writer, "capabilities", port->capabilities);
+    writer_known_integer(writer, "capabilities2", port->capabilities2);
+    write_rate_sets(writer, "enabled", port->widths_enabled, port->speeds_enabled);
+    write_rate_sets(writer, "supported", port->widths_supported, port->speeds_supported);
+    if (snapshot->readings)
+        write_reading(writer, &snapshot->readings[index], rate);
+    writer_close_object(writer);
+}
+
+void json_model_subjects(struct writer *writer, const char *key, const GArray *subjects)
+{
+    writer_open_array(writer, key);
+    for (unsigned i = 0; i < subjects->len; i++) {
+        const struct subject *subject = &g_array_index(subjects, struct subject, i);
+        writer_open_object(writer, NULL);
+        writer_guid(writer, "guid", subject->guid);
+        if (subject->port != SUBJECT_WHOLE_NODE)
+            writer_integer(writer, "port", subject->port);
+        writer_string(writer, "name", subject->name);
+        writer_close_object(writer);
+    }
+    writer_close_array(writer);
+}
+
+void json_model_finding_members(struct writer *writer, const struct finding *finding)
+{
+    writer_string(writer, "rule", finding->rule);
+    writer_string(writer, "severity", severity_names[finding->severity]);
+    writer_string(writer, "message", finding->message);
+    json_model_subjects(writer, "subjects", finding->subjects);
+}
+
+void json_model_findings(struct writer *writer, const char *key, const GPtrArray *findings)
+{
+    writer_open_array(writer, key);
+    for (unsigned i = 0; i < findings->len; i++) {
+        writer_new_line(writer);
+        writer_open_object(writer, NULL);
+        json_model_finding_members(writer, findings->pdata[i]);
+        writer_close_object(writer);
+    }
+    writer_close_array(writer);
+}
+
+static void flush(struct writer *writer, FILE *out)
+{
+    fwrite(writer->out->str, 1, writer->out->len, out);
+    g_string_truncate(writer->out, 0);
+}
+
+static void start_element(struct writer *writer, FILE *out)
+{
+    if (writer->out->len >= FLUSH_BYTES)
+        flush(writer, out);
+    writer_new_line(writer);
+}
+
+void json_model_write_snapshot(const struct snapshot *snapshot, FILE *out)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct writer writer = {text};
+    writer_open_object(&writer, NULL);
+    writer_string(&writer, "format", JSON_SNAPSHOT_FORMAT);
+    writer_integer(&writer, "version", JSON_SNAPSHOT_VERSION);
+    writer_time(&writer, "swept_at", snapshot->taken_at_us);
+    writer_boolean(&writer, "simulated", snapshot->simulated);
+    write_end(&writer, "local", snapshot, snapshot_find_port(snapshot, snapshot->local));
+
+    writer_open_array(&writer, "nodes");
+    for (uint32_t node = 0; node < snapshot->node_count; node++) {
+        start_element(&writer, out);
+        json_model_node(&writer, snapshot, node);
+    }
+    writer_close_array(&writer);
+
+    writer_open_array(&writer, "links");
+    for (uint32_t port = 0; port < snapshot->port_count; port++) {
+        if (snapshot_starts_link(snapshot, port)) {
+            start_element(&writer, out);
+            json_model_link(&writer, snapshot, port);
+        }
+    }
+    writer_close_array(&writer);
+
+    writer_open_array(&writer, "ports");
+    for (uint32_t port = 0; port < snapshot->port_count; port++) {
+        start_element(&writer, out);
+        json_model_port(&writer, snapshot, port);
+    }
+    writer_close_array(&writer);
+    writer_close_object(&writer);
+    g_string_append_c(text, '\n');
+    flush(&writer, out);
+}

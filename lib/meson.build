@@ -1,0 +1,6 @@
+# One target a folder, each naming what it may use, so a dependency that points the wrong way shows.
+lib_include = include_directories('.')
+
+subdir('model')
+subdir('formats')
+subdir('checks')

@@ -1,0 +1,8 @@
+/* Failures that a person will read. The message names the cause and, where it can, the remedy. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Sets *error and returns false, so that a caller can `return error_set(...)`. */
+bool error_set(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,75 @@
+/*
+ * One port's counters, and the arithmetic that turns hardware values into totals and deltas.
+ * All counts are in hardware ticks; counter_format() scales them.
+ */
+#pragma once
+
+#include "model/counter.h"
+#include "model/rate.h"
+
+enum counter_state {
+    COUNTER_UNREACHABLE, /* no answer this time; the total is the last known, if any */
+    COUNTER_OK,
+    COUNTER_UNSUPPORTED,
+    COUNTER_SATURATED, /* stuck at its maximum, so further events go uncounted */
+    COUNTER_RESET,     /* fell since the last reading; the delta is what has come since */
+    COUNTER_STATE_COUNT
+};
+
+extern const char *const counter_state_names[COUNTER_STATE_COUNT];
+
+/* Traffic and the other counters can come in separate MADs, so each group has its own times. */
+enum counter_group { COUNTER_GROUP_TRAFFIC, COUNTER_GROUP_HEALTH, COUNTER_GROUP_COUNT };
+
+/* All zeros is a port that was never read. */
+struct reading {
+    bool wanted;                  /* the source tried to read this port, or has values for it */
+    uint8_t state[COUNTER_COUNT]; /* enum counter_state */
+    uint64_t has_total;           /* COUNTER_BITs: raw and total hold something */
+    uint64_t has_delta;           /* not so at first sight, nor while saturated or unreachable */
+    uint64_t wide;                /* raw came from a 64-bit counter */
+    int64_t read_at_us[COUNTER_GROUP_COUNT];  /* on the snapshot's steady clock */
+    int64_t interval_us[COUNTER_GROUP_COUNT]; /* what the deltas span; 0 when unknown */
+    uint64_t raw[COUNTER_COUNT];              /* as the device last gave it */
+    uint64_t total[COUNTER_COUNT];            /* starts at raw, and never falls */
+    uint64_t delta[COUNTER_COUNT];
+};
+
+/* What a device gave in one reply. */
+struct sample {
+    uint64_t present; /* COUNTER_BITs */
+    uint64_t wide;    /* those of them that are 64-bit counters */
+    uint64_t value[COUNTER_COUNT];
+};
+
+static inline enum counter_group reading_group(enum counter counter)
+{
+    return counter_table[counter].kind == COUNTER_KIND_TRAFFIC ? COUNTER_GROUP_TRAFFIC
+                                                               : COUNTER_GROUP_HEALTH;
+}
+
+/* Readies a copy of the last reading for a new sweep: totals stay, everything else is unknown. */
+void reading_expire(struct reading *reading);
+
+/* Takes one group's counters from the sample; those that it lacks are unsupported. */
+void reading_advance(struct reading *reading, enum counter_group group, const struct sample *sample,
+                     int64_t now_us);
+
+/* The COUNTER_BITs of the counters in this state. */
+uint64_t reading_in_state(const struct reading *reading, enum counter_state state);
+
+/* Whether the port's error counters were read this time. */
+static inline bool reading_is_fresh(const struct reading *reading)
+{
+    return reading->state[COUNTER_SYMBOL_ERROR] != COUNTER_UNREACHABLE;
+}
+
+struct throughput {
+    enum { THROUGHPUT_UNKNOWN, THROUGHPUT_VALID, THROUGHPUT_IMPOSSIBLE } validity;
+    double bytes_per_second;
+    double utilization; /* 1 is line rate; NAN when the link's rate is unknown */
+};
+
+/* For one of the two data counters, over the time measured between its last two readings. */
+struct throughput reading_throughput(const struct reading *reading, enum counter counter,
+                                     struct rate rate);

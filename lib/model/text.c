@@ -1,0 +1,57 @@
+#include "model/text.h"
+
+#include <string.h>
+
+static bool is_printable_ascii(const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (!g_ascii_isprint(bytes[i]))
+            return false;
+    return true;
+}
+
+char *text_clean(const char *bytes, size_t length)
+{
+    length = strnlen(bytes, length);
+    if (is_printable_ascii(bytes, length))
+        return g_strndup(bytes, length);
+
+    g_autofree char *valid = g_utf8_make_valid(bytes, length);
+    GString *clean = g_string_sized_new(length);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (g_unichar_isspace(character))
+            character = ' ';
+        g_string_append_unichar(clean, g_unichar_isprint(character) ? character : 0xfffd);
+    }
+    return g_string_free(clean, FALSE);
+}
+
+char *text_from_time(int64_t wall_us)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(wall_us / G_USEC_PER_SEC);
+    g_autofree char *seconds = g_date_time_format(time, "%Y-%m-%dT%H:%M:%S");
+    return g_strdup_printf("%s.%03dZ", seconds, (int)(wall_us % G_USEC_PER_SEC / 1000));
+}
+
+bool text_to_time(const char *text, int64_t *wall_us)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, NULL);
+    if (!time || g_date_time_to_unix(time) < 0)
+        return false;
+    *wall_us = g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time);
+    return true;
+}
+
+int text_index(const char *const *names, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (names[i] && g_ascii_strcasecmp(names[i], name) == 0)
+            return i;
+    return -1;
+}
+
+const char *text_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}

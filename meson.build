@@ -1,0 +1,29 @@
+project('fabwatch', 'c',
+  version: '0.1.0',
+  meson_version: '>= 0.63',
+  default_options: ['c_std=c11', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+
+# GLib is held to 2.68, the version in RHEL 9.
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DFABWATCH_VERSION="@0@"'.format(meson.project_version()),
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68',
+  '-Wshadow', '-Wformat=2', '-Wmissing-prototypes', '-Wvla',
+  '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+  language: 'c')
+
+glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
+jansson = dependency('jansson')
+libibmad = dependency('libibmad', include_type: 'system')
+libibumad = dependency('libibumad', include_type: 'system')
+libm = cc.find_library('m')
+
+subdir('lib')
+subdir('cli')
+
+executable('fabwatch', cli_sources, dependencies: cli_dependencies, install: true)
+
+subdir('tests')

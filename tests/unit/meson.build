@@ -1,0 +1,8 @@
+# Each name is one GLib test program, test_NAME.c.
+unit_tests = [
+]
+
+foreach name : unit_tests
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [checks, formats]),
+    protocol: 'tap', timeout: 300)
+endforeach
