@@ -132,6 +132,8 @@ void json_model_port(struct writer *writer, const struct snapshot *snapshot, uin
     writer_guid(writer, "guid", node->guid);
     writer_integer(writer, "port", port->number);
     writer_string(writer, "name", node->name);
+    if (*port->label)
+        writer_string(writer, "label", port->label);
     writer_string(writer, "state", port_state_names[port->state]);
     writer_string(writer, "physical_state", physical_state_names[port->physical_state]);
     write_rate(writer, rate, port->peer != NO_INDEX);

@@ -1,9 +1,42 @@
 #include "formats/load.h"
 
-#include "model/error.h"
+#include "formats/readers.h"
+
+#include <string.h>
+
+static const struct format {
+    bool (*recognise)(const char *line);
+    bool (*read)(struct draft *draft, GError **error);
+} formats[] = {
+    {ibnetdiscover_recognise, ibnetdiscover_read},
+};
+
+/* The first line that belongs to a format decides, since anything may stand above it. */
+static const struct format *recognise(const char *text)
+{
+    for (; *(text += strspn(text, " \t\r\n")); text += strcspn(text, "\r\n"))
+        for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+            if (formats[i].recognise(text))
+                return &formats[i];
+    return NULL;
+}
 
 struct snapshot *load_snapshot(const char *path, GError **error)
 {
-    error_set(error, "%s: not a format that fabwatch reads", path);
-    return NULL;
+    g_auto(TextFile) file = {0};
+    if (!text_file_read(&file, path, TEXT_FILE_LARGE_MIB, error))
+        return NULL;
+    const struct format *format = recognise(file.next);
+    if (!format) {
+        if (!text_file_next_line(&file))
+            text_file_fail_at(&file, 0, error, "the file is empty");
+        else
+            text_file_fail(
+                &file, error,
+                "not a known format; expected the output of ibnetdiscover (with or "
+                "without -p) or of fabwatch sweep, a subnet.lst or an ibdiagnet2.db_csv");
+        return NULL;
+    }
+    g_auto(Draft) draft = draft_begin(&file);
+    return format->read(&draft, error) ? draft_finish(&draft, error) : NULL;
 }

@@ -1,8 +1,13 @@
 formats_uses = [model, jansson]
 formats = declare_dependency(
   link_with: static_library('formats',
+    'draft.c',
+    'ibnetdiscover.c',
     'json_model.c',
     'json_writer.c',
     'load.c',
+    'name_map.c',
+    'scan.c',
+    'text_file.c',
     dependencies: formats_uses),
   dependencies: formats_uses)

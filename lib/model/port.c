@@ -46,6 +46,21 @@ void node_set_name(struct node *node, const char *name)
     replace_text(&node->name, guid ? guid : clean);
 }
 
+void port_set_label(struct port *port, const char *bytes, size_t length)
+{
+    char label[sizeof port->label] = "", number[sizeof port->label];
+    if (length >= sizeof label)
+        return;
+    for (size_t i = 0; i < length; i++) {
+        if (!g_ascii_isprint(bytes[i]))
+            return;
+        label[i] = bytes[i];
+    }
+    g_snprintf(number, sizeof number, "%u", port->number);
+    if (g_strcmp0(label, number) != 0)
+        g_strlcpy(port->label, label, sizeof port->label);
+}
+
 unsigned port_decode_mtu(unsigned code)
 {
     return code >= 1 && code <= 5 ? 128u << code : 0;

@@ -4,6 +4,7 @@
 #include "model/rate.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* In place of the index of a node or a port. */
@@ -69,6 +70,7 @@ struct port {
     uint8_t data_vls;
     uint8_t state;          /* enum port_state */
     uint8_t physical_state; /* enum physical_state */
+    char label[12];         /* on the faceplate, as "1/3/2", if a file gave more than the number */
 };
 
 /* Maps NodeInfo's type to ours: a SHARP aggregation node calls itself an adapter. */
@@ -77,6 +79,9 @@ enum node_type node_type_of(unsigned node_info_type, unsigned device_id);
 /* Both take untrusted bytes. Setting the description also resets the name to follow it. */
 void node_set_description(struct node *node, const char *bytes, unsigned length);
 void node_set_name(struct node *node, const char *name);
+
+/* Takes untrusted bytes. Ignores a label that does not fit, is not plain or repeats the number. */
+void port_set_label(struct port *port, const char *bytes, size_t length);
 
 static inline unsigned node_lowest_port(const struct node *node)
 {
