@@ -17,6 +17,7 @@ add_project_arguments(
 
 glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
 jansson = dependency('jansson')
+libcsv = cc.find_library('csv', has_headers: 'csv.h')
 libibmad = dependency('libibmad', include_type: 'system')
 libibumad = dependency('libibumad', include_type: 'system')
 libm = cc.find_library('m')
