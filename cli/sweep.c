@@ -1,13 +1,39 @@
 /* fabwatch sweep: prints one snapshot, and exits 0 whatever the fabric's health. */
 #include "commands.h"
 #include "formats/json_model.h"
+#include "formats/writers.h"
+#include "model/text.h"
 #include "output.h"
 #include "source.h"
+
+enum format { FORMAT_JSON, FORMAT_IBNETDISCOVER, FORMAT_DOT, FORMAT_CSV, FORMAT_COUNT };
+
+static const char *const format_names[FORMAT_COUNT] = {"json", "ibnetdiscover", "dot", "csv"};
+
+#define FORMAT_CHOICES "json, ibnetdiscover, dot or csv"
+
+static void (*const writers[])(const struct snapshot *, FILE *) = {
+    [FORMAT_JSON] = json_model_write_snapshot,
+    [FORMAT_IBNETDISCOVER] = ibnetdiscover_write,
+    [FORMAT_DOT] = dot_write,
+    [FORMAT_CSV] = link_csv_write,
+};
+
+/* A file can hold counters that were not asked for. */
+static struct snapshot *without_counters(const struct snapshot *snapshot)
+{
+    struct snapshot *copy = snapshot_copy_topology(snapshot);
+    snapshot_seal(copy, 0);
+    return copy;
+}
 
 enum exit_code command_sweep(int argc, char **argv)
 {
     gboolean no_counters = FALSE;
+    g_autofree char *format_name = NULL;
     const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_STRING, &format_name,
+         "Print " FORMAT_CHOICES "; only json, the default, has counters", "FORMAT"},
         {"no-counters", 0, 0, G_OPTION_ARG_NONE, &no_counters, "Read the topology alone", NULL},
         {0},
     };
@@ -16,11 +42,19 @@ enum exit_code command_sweep(int argc, char **argv)
     g_auto(Options) options = {0};
     if (!options_parse(&options, &syntax, argc, argv, &error))
         return output_failure("%s", error->message);
+    int format = format_name ? text_index(format_names, FORMAT_COUNT, format_name) : FORMAT_JSON;
+    if (format < 0)
+        return output_failure("there is no format '%s'; choose " FORMAT_CHOICES, format_name);
+    if (options.json && format != FORMAT_JSON)
+        return output_failure("--json cannot go with --format %s", format_name);
 
-    g_autoptr(Snapshot) snapshot =
-        source_read(&options, no_counters ? SOURCE_TOPOLOGY : SOURCE_WITH_COUNTERS, &error);
-    if (!snapshot)
+    bool with_counters = format == FORMAT_JSON && !no_counters;
+    g_autoptr(Snapshot) swept =
+        source_read(&options, with_counters ? SOURCE_WITH_COUNTERS : SOURCE_TOPOLOGY, &error);
+    if (!swept)
         return output_failure("%s", error->message);
-    json_model_write_snapshot(snapshot, stdout);
+    g_autoptr(Snapshot) snapshot =
+        swept->readings && !with_counters ? without_counters(swept) : snapshot_ref(swept);
+    writers[format](snapshot, stdout);
     return EXIT_CLEAN;
 }

@@ -104,8 +104,8 @@ bool draft_claim_link(struct draft *draft, uint32_t port, struct port_key far, G
         return text_file_fail(draft->file, error, PORT_FORMAT " is linked to itself", near.guid,
                               near.number);
     const struct claim *earlier = claim_of(draft, port);
-    if (earlier)
-        return text_file_fail(draft->file, error, PORT_FORMAT " already has a link, on line %u",
+    if (earlier && port_key_compare(earlier->far, far) != 0)
+        return text_file_fail(draft->file, error, PORT_FORMAT " has another link on line %u",
                               near.guid, near.number, earlier->line);
 
     if (port >= draft->claims->len)
@@ -117,6 +117,19 @@ bool draft_claim_link(struct draft *draft, uint32_t port, struct port_key far, G
         end->state = PORT_UNKNOWN;
     }
     return true;
+}
+
+const struct port_key *draft_claimed_end(const struct draft *draft, uint32_t port)
+{
+    const struct claim *claim = claim_of(draft, port);
+    return claim ? &claim->far : NULL;
+}
+
+bool draft_add_manager(struct draft *draft, struct manager manager, GError **error)
+{
+    return snapshot_add_manager(draft->snapshot, manager) ||
+           text_file_fail(draft->file, error, "past the limit of %d subnet managers",
+                          SNAPSHOT_MAX_MANAGERS);
 }
 
 bool draft_require_links(const struct draft *draft, GError **error)

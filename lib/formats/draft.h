@@ -35,6 +35,11 @@ uint32_t draft_find_port(const struct draft *draft, struct port_key key, GError 
 /* Records that a link is up from this port to one that may come later in the file. */
 bool draft_claim_link(struct draft *draft, uint32_t port, struct port_key far, GError **error);
 
+/* Where the port claims to lead, or NULL. */
+const struct port_key *draft_claimed_end(const struct draft *draft, uint32_t port);
+
+bool draft_add_manager(struct draft *draft, struct manager manager, GError **error);
+
 /* Fails if no link has been claimed, for formats in which that is the mark of a fragment. */
 bool draft_require_links(const struct draft *draft, GError **error);
 

@@ -14,6 +14,7 @@
  */
 #include "formats/readers.h"
 #include "formats/scan.h"
+#include "formats/writers.h"
 
 #include <string.h>
 
@@ -83,7 +84,7 @@ static void scan_address(const char **at, struct port *port)
     uint64_t value;
     if (scan_text(at, "lid") && scan_decimal(at, UINT16_MAX, &value))
         port->lid = value;
-    if (scan_text(at, "lmc") && scan_decimal(at, 7, &value))
+    if (scan_text(at, "lmc") && scan_decimal(at, PORT_MAX_LMC, &value))
         port->lmc = value;
 }
 
@@ -201,6 +202,8 @@ static bool read_line(struct reader *reader, const char *line, GError **error)
         scan_hex(&at, UINT64_MAX, &reader->origin_node_guid) && scan_text(&at, "port") &&
         scan_hex(&at, UINT64_MAX, &reader->origin_port_guid))
         reader->origin_line = reader->draft->file->line;
+    else if (strcmp(line, SIMULATED_COMMENT) == 0)
+        reader->draft->snapshot->simulated = true;
     else
         read_setting(reader, line);
     return true;

@@ -22,6 +22,8 @@ void json_model_node(struct writer *writer, const struct snapshot *snapshot, uin
         writer_boolean(writer, "enhanced_port0", node->enhanced_port0);
     writer_boolean(writer, "silent", node->silent);
     writer_boolean(writer, "excluded", node->excluded);
+    if (node->absent_at_us)
+        writer_time(writer, "absent_at", node->absent_at_us);
     writer_close_object(writer);
 }
 
@@ -158,6 +160,24 @@ void json_model_port(struct writer *writer, const struct snapshot *snapshot, uin
     writer_close_object(writer);
 }
 
+void json_model_managers(struct writer *writer, const char *key, const struct snapshot *snapshot)
+{
+    writer_open_array(writer, key);
+    for (uint32_t i = 0; i < snapshot->manager_count; i++) {
+        const struct manager *manager = &snapshot->managers[i];
+        uint32_t node = snapshot_recall_node(snapshot, manager->port.guid);
+        writer_open_object(writer, NULL);
+        writer_guid(writer, "guid", manager->port.guid);
+        writer_integer(writer, "port", manager->port.number);
+        writer_string(writer, "name", node == NO_INDEX ? NULL : snapshot->nodes[node].name);
+        writer_string(writer, "state", manager_state_names[manager->state]);
+        writer_integer(writer, "priority", manager->priority);
+        writer_integer(writer, "activity_count", manager->activity_count);
+        writer_close_object(writer);
+    }
+    writer_close_array(writer);
+}
+
 void json_model_subjects(struct writer *writer, const char *key, const GArray *subjects)
 {
     writer_open_array(writer, key);
@@ -206,6 +226,17 @@ static void start_element(struct writer *writer, FILE *out)
     writer_new_line(writer);
 }
 
+static void write_nodes(struct writer *writer, const char *key, const struct snapshot *snapshot,
+                        uint32_t first, uint32_t end, FILE *out)
+{
+    writer_open_array(writer, key);
+    for (uint32_t node = first; node < end; node++) {
+        start_element(writer, out);
+        json_model_node(writer, snapshot, node);
+    }
+    writer_close_array(writer);
+}
+
 void json_model_write_snapshot(const struct snapshot *snapshot, FILE *out)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -216,13 +247,10 @@ void json_model_write_snapshot(const struct snapshot *snapshot, FILE *out)
     writer_time(&writer, "swept_at", snapshot->taken_at_us);
     writer_boolean(&writer, "simulated", snapshot->simulated);
     write_end(&writer, "local", snapshot, snapshot_find_port(snapshot, snapshot->local));
-
-    writer_open_array(&writer, "nodes");
-    for (uint32_t node = 0; node < snapshot->node_count; node++) {
-        start_element(&writer, out);
-        json_model_node(&writer, snapshot, node);
-    }
-    writer_close_array(&writer);
+    json_model_managers(&writer, "managers", snapshot);
+    write_nodes(&writer, "nodes", snapshot, 0, snapshot->node_count, out);
+    write_nodes(&writer, "absent_nodes", snapshot, snapshot->node_count, snapshot->known_node_count,
+                out);
 
     writer_open_array(&writer, "links");
     for (uint32_t port = 0; port < snapshot->port_count; port++) {

@@ -18,6 +18,7 @@ void json_model_link(struct writer *writer, const struct snapshot *snapshot, uin
 
 /* Members of an object that the caller has opened. */
 void json_model_finding_members(struct writer *writer, const struct finding *finding);
+void json_model_managers(struct writer *writer, const char *key, const struct snapshot *snapshot);
 void json_model_subjects(struct writer *writer, const char *key, const GArray *subjects);
 void json_model_findings(struct writer *writer, const char *key, const GPtrArray *findings);
 

@@ -1,6 +1,7 @@
 #include "formats/load.h"
 
 #include "formats/readers.h"
+#include "formats/sections.h"
 
 #include <string.h>
 
@@ -8,7 +9,9 @@ static const struct format {
     bool (*recognise)(const char *line);
     bool (*read)(struct draft *draft, GError **error);
 } formats[] = {
-    {ibnetdiscover_recognise, ibnetdiscover_read},
+    {ibnetdiscover_recognise, ibnetdiscover_read}, {port_report_recognise, port_report_read},
+    {subnet_lst_recognise, subnet_lst_read},       {sections_recognise, db_csv_read},
+    {json_snapshot_recognise, json_snapshot_read},
 };
 
 /* The first line that belongs to a format decides, since anything may stand above it. */

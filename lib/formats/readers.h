@@ -9,3 +9,15 @@
 
 bool ibnetdiscover_recognise(const char *line);
 bool ibnetdiscover_read(struct draft *draft, GError **error);
+
+bool port_report_recognise(const char *line);
+bool port_report_read(struct draft *draft, GError **error);
+
+bool subnet_lst_recognise(const char *line);
+bool subnet_lst_read(struct draft *draft, GError **error);
+
+/* Recognised by sections_recognise(). */
+bool db_csv_read(struct draft *draft, GError **error);
+
+bool json_snapshot_recognise(const char *line);
+bool json_snapshot_read(struct draft *draft, GError **error);

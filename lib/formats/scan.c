@@ -77,6 +77,15 @@ bool scan_rate(const char **at, struct rate *rate)
     return true;
 }
 
+bool scan_node_type(const char **at, uint8_t *type)
+{
+    *type = scan_text(at, "SW")   ? NODE_SWITCH
+            : scan_text(at, "CA") ? NODE_ADAPTER
+            : scan_text(at, "RT") ? NODE_ROUTER
+                                  : 0;
+    return *type;
+}
+
 bool scan_is_done(const char *at)
 {
     at = skip_blanks(at);

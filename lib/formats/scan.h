@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/rate.h"
+#include "model/port.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,6 +23,9 @@ bool scan_guid(const char **at, uint64_t *guid);
 
 /* As "4xHDR" or "4x HDR". A width or a speed that we do not know is left unknown. */
 bool scan_rate(const char **at, struct rate *rate);
+
+/* "SW", "CA" or "RT". */
+bool scan_node_type(const char **at, uint8_t *type);
 
 /* Whether nothing but a "#" comment is left. */
 bool scan_is_done(const char *at);

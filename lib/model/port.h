@@ -10,7 +10,7 @@
 /* In place of the index of a node or a port. */
 #define NO_INDEX UINT32_MAX
 
-enum { NODE_MAX_PORTS = 254, LID_MAX_UNICAST = 0xbfff };
+enum { NODE_MAX_PORTS = 254, LID_MAX_UNICAST = 0xbfff, PORT_MAX_LMC = 7 };
 
 /* The database holds these numbers. The first three are NodeInfo's. */
 enum node_type { NODE_ADAPTER = 1, NODE_SWITCH, NODE_ROUTER, NODE_AGGREGATION, NODE_TYPE_COUNT };

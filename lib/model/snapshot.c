@@ -30,6 +30,7 @@ static void clear(void *pointer)
     g_free(snapshot->nodes);
     g_free(snapshot->ports);
     g_free(snapshot->readings);
+    g_free(snapshot->managers);
 }
 
 void snapshot_unref(struct snapshot *snapshot)
@@ -52,6 +53,8 @@ struct snapshot *snapshot_copy_topology(const struct snapshot *snapshot)
     copy->nodes = g_memdup2(snapshot->nodes, nodes * sizeof *copy->nodes);
     copy->ports = g_memdup2(snapshot->ports, ports * sizeof *copy->ports);
     copy->readings = NULL;
+    copy->managers =
+        g_memdup2(snapshot->managers, snapshot->manager_count * sizeof *copy->managers);
     copy->node_count = copy->node_capacity = nodes;
     copy->port_count = copy->port_capacity = ports;
     copy->index_by_guid = guid_table_new(NULL);
@@ -112,6 +115,15 @@ void snapshot_add_readings(struct snapshot *snapshot)
 {
     if (!snapshot->readings)
         snapshot->readings = g_new0(struct reading, MAX(snapshot->port_capacity, 1));
+}
+
+bool snapshot_add_manager(struct snapshot *snapshot, struct manager manager)
+{
+    if (snapshot->manager_count == SNAPSHOT_MAX_MANAGERS)
+        return false;
+    snapshot->managers = g_renew(struct manager, snapshot->managers, snapshot->manager_count + 1);
+    snapshot->managers[snapshot->manager_count++] = manager;
+    return true;
 }
 
 static void forget_lost_link(struct snapshot *snapshot, uint32_t port)

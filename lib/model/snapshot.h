@@ -9,11 +9,13 @@
 #pragma once
 
 #include "model/guid.h"
+#include "model/manager.h"
 #include "model/port.h"
 #include "model/reading.h"
 
 /* A subnet has under 49,152 LIDs. These leave room for absent nodes, and bound hostile input. */
 enum { SNAPSHOT_MAX_NODES = 1 << 17, SNAPSHOT_MAX_PORTS = 1 << 20 };
+enum { SNAPSHOT_MAX_MANAGERS = 4096 };
 
 struct snapshot {
     struct node *nodes;
@@ -21,6 +23,9 @@ struct snapshot {
     struct reading *readings; /* parallel to ports; NULL if the source has no counters */
     uint32_t node_count, port_count;
     uint32_t known_node_count, known_port_count; /* including the absent */
+
+    struct manager *managers; /* the subnet managers, where the source names any */
+    uint32_t manager_count;
 
     int64_t taken_at_us;   /* wall time; 0 if the source does not say */
     int64_t steady_us;     /* the same moment on a clock that never steps */
@@ -54,6 +59,9 @@ uint32_t snapshot_add_node(struct snapshot *snapshot, uint64_t guid, enum node_t
 /* Gives every port, and each added later, a reading that is blank. Does nothing the second time. */
 void snapshot_add_readings(struct snapshot *snapshot);
 
+/* Returns false, and adds nothing, past SNAPSHOT_MAX_MANAGERS. */
+bool snapshot_add_manager(struct snapshot *snapshot, struct manager manager);
+
 /* Links two different ports that have no peer, and forgets any link that either had lost. */
 void snapshot_connect(struct snapshot *snapshot, uint32_t a, uint32_t b);
 
@@ -80,6 +88,13 @@ static inline const struct node *snapshot_node_of(const struct snapshot *snapsho
 static inline struct port_key snapshot_port_key(const struct snapshot *snapshot, uint32_t port)
 {
     return (struct port_key){snapshot_node_of(snapshot, port)->guid, snapshot->ports[port].number};
+}
+
+/* The port whose LID reaches this one: port 0 on a switch, and otherwise itself. */
+static inline uint32_t snapshot_addressed_port(const struct snapshot *snapshot, uint32_t port)
+{
+    const struct node *node = snapshot_node_of(snapshot, port);
+    return node->type == NODE_SWITCH ? node->first_port : port;
 }
 
 /* True for exactly one end of each link: a loop over ports that tests this visits links once. */

@@ -37,7 +37,8 @@ char *text_from_time(int64_t wall_us)
 bool text_to_time(const char *text, int64_t *wall_us)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, NULL);
-    if (!time || g_date_time_to_unix(time) < 0)
+    g_autoptr(GDateTime) utc = time ? g_date_time_to_utc(time) : NULL; /* NULL past year 9999 */
+    if (!utc || g_date_time_to_unix(time) < 0)
         return false;
     *wall_us = g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time);
     return true;

@@ -1,0 +1,9 @@
+#include "model/manager.h"
+
+const char *const manager_state_names[MANAGER_STATE_COUNT] = {"unknown", "not-active",
+                                                              "discovering", "standby", "master"};
+
+enum manager_state manager_decode_state(unsigned code)
+{
+    return code < MANAGER_MASTER ? code + 1 : MANAGER_UNKNOWN;
+}
