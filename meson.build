@@ -15,6 +15,12 @@ add_project_arguments(
   '-Wno-unused-parameter', '-Wno-missing-field-initializers',
   language: 'c')
 
+if get_option('fuzz')
+  assert(cc.get_id() == 'clang', 'the fuzz targets need clang: set CC=clang')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+  add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
 jansson = dependency('jansson')
 libcsv = cc.find_library('csv', has_headers: 'csv.h')

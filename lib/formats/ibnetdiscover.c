@@ -95,7 +95,8 @@ static bool read_node(struct reader *reader, const char *at, uint64_t port_count
     bool is_switch;
     if (!scan_node_id(&at, &identity->guid, &is_switch))
         return text_file_fail(draft->file, error,
-                              "expected a node's GUID, as in \"S-0002c90300a00000\"");
+                              "expected a node's GUID, as in \"S-0002c90300a00000\"; the line is "
+                              "truncated or damaged");
     identity->port_count = MIN(port_count, UINT8_MAX);
 
     const char *description = "", *close = strrchr(at, '"');

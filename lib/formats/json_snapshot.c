@@ -298,6 +298,10 @@ static bool check_complete(const struct reader *reader, GError **error)
         else if (!reader->is_linked[port] && draft_claimed_end(draft, port))
             list = "links";
         struct port_key key = snapshot_port_key(draft->snapshot, port);
+        if (draft_claimed_end(draft, port) && draft->snapshot->ports[port].lost_peer != NO_INDEX)
+            return text_file_fail(draft->file, error,
+                                  GUID_FORMAT " port %u has both a link and a lost link", key.guid,
+                                  key.number);
         if (list)
             return text_file_fail(draft->file, error, GUID_FORMAT " port %u is missing from \"%s\"",
                                   key.guid, key.number, list);
@@ -373,8 +377,10 @@ bool json_snapshot_read(struct draft *draft, GError **error)
         !json_document_each(&document, "nodes", read_node, &reader, error) ||
         !json_document_each(&document, "absent_nodes", read_node, &reader, error))
         return false;
-    g_autofree bool *is_listed = reader.is_listed = g_new0(bool, draft->snapshot->port_count);
-    g_autofree bool *is_linked = reader.is_linked = g_new0(bool, draft->snapshot->port_count);
+    g_autofree bool *is_listed = g_new0(bool, draft->snapshot->port_count);
+    g_autofree bool *is_linked = g_new0(bool, draft->snapshot->port_count);
+    reader.is_listed = is_listed;
+    reader.is_linked = is_linked;
     return json_document_each(&document, "ports", read_port, &reader, error) &&
            json_document_each(&document, "links", read_link, &reader, error) &&
            check_complete(&reader, error);

@@ -1,5 +1,6 @@
 # Each name is one GLib test program, test_NAME.c.
 unit_tests = [
+  'formats',
 ]
 
 foreach name : unit_tests
