@@ -3,4 +3,5 @@
 
 enum exit_code { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_CANNOT_RUN = 2 };
 
+enum exit_code command_fattree(int argc, char **argv);
 enum exit_code command_sweep(int argc, char **argv);

@@ -12,6 +12,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"sweep", command_sweep, "Print one snapshot of the fabric"},
+    {"fattree", command_fattree, "Check the cabling of a fat tree"},
 };
 
 static void print_usage(FILE *out)

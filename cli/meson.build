@@ -1,8 +1,9 @@
 cli_sources = files(
+  'fattree.c',
   'main.c',
   'options.c',
   'output.c',
   'source.c',
   'sweep.c',
 )
-cli_dependencies = [checks, formats]
+cli_dependencies = [checks, formats, report]

@@ -1,2 +1,8 @@
+subdir('fattree')
+
 checks_uses = [model]
-checks = declare_dependency(dependencies: checks_uses)
+checks = declare_dependency(
+  link_with: static_library('checks',
+    fattree_sources,
+    dependencies: checks_uses),
+  dependencies: checks_uses)

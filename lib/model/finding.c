@@ -1,5 +1,7 @@
 #include "model/finding.h"
 
+#include "model/chassis.h"
+
 #include <limits.h>
 
 enum { IDENTITY_DIGITS = 16 };
@@ -119,6 +121,9 @@ char *finding_identity(const struct finding *finding)
 
 char *finding_port_text(const struct snapshot *snapshot, uint32_t port)
 {
-    return g_strdup_printf("%s port %u", snapshot_node_of(snapshot, port)->name,
-                           snapshot->ports[port].number);
+    const char *name = snapshot_node_of(snapshot, port)->name;
+    unsigned number = snapshot->ports[port].number;
+    g_autofree char *label = chassis_port_label(snapshot, port);
+    return label ? g_strdup_printf("%s port %u (%s)", name, number, label)
+                 : g_strdup_printf("%s port %u", name, number);
 }

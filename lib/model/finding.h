@@ -54,5 +54,5 @@ void finding_add_link(struct finding *finding, const struct snapshot *snapshot, 
 /* 16 hexadecimal digits that follow the fault through renames and restarts. The caller frees. */
 char *finding_identity(const struct finding *finding);
 
-/* How every message names a port, as "leaf3 port 11". The caller frees it. */
+/* How every message names a port, as "leaf3 port 11 (cage/port 6/1)". The caller frees it. */
 char *finding_port_text(const struct snapshot *snapshot, uint32_t port);

@@ -1,0 +1,18 @@
+fattree_sources = files(
+  'bandwidth.c',
+  'cables.c',
+  'climb.c',
+  'fattree.c',
+  'graph.c',
+  'hosts.c',
+  'layout.c',
+  'leaves.c',
+  'levels.c',
+  'outliers.c',
+  'pattern.c',
+  'rails.c',
+  'shape.c',
+  'survey.c',
+  'tier.c',
+  'wording.c',
+)

@@ -1,0 +1,8 @@
+report_uses = [checks, formats]
+report = declare_dependency(
+  link_with: static_library('report',
+    'fattree_json.c',
+    'fattree_options.c',
+    'fattree_text.c',
+    dependencies: report_uses),
+  dependencies: report_uses)
