@@ -124,10 +124,11 @@ static bool read_node(struct reader *reader, const char *at, uint64_t port_count
     return true;
 }
 
-static void read_port_comment(const char *at, struct port *port)
+/* Returns whether there is no comment, or one that reaches the end of a rate. */
+static bool read_port_comment(const char *at, struct port *port)
 {
     if (!scan_text(&at, "#"))
-        return;
+        return true;
     scan_address(&at, port);
     const char *close = strrchr(at, '"');
     if (close) {
@@ -135,7 +136,7 @@ static void read_port_comment(const char *at, struct port *port)
         at = close + 1;
         scan_address(&at, &far);
     }
-    scan_rate(&at, &port->rate);
+    return scan_rate(&at, &port->rate) && (port->rate.speed || *at || at[-1] == '?');
 }
 
 static bool read_port(struct reader *reader, const char *at, uint64_t number, GError **error)
@@ -165,8 +166,7 @@ static bool read_port(struct reader *reader, const char *at, uint64_t number, GE
     port->guid = marks.guid;
     if (marks.label)
         port_set_label(port, marks.label, marks.label_length);
-    read_port_comment(at, port);
-    if (!draft->file->line_ended && *at && !port->rate.speed && !g_str_has_suffix(at, "???"))
+    if (!read_port_comment(at, port) && !draft->file->line_ended)
         return text_file_fail(draft->file, error, "the file is truncated within this line");
     return true;
 }

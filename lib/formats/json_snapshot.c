@@ -223,8 +223,10 @@ static void read_reading(struct reader *reader, const json_t *object, uint32_t p
     for (enum counter counter = 0; reading->wanted && counter < COUNTER_COUNT; counter++)
         read_counter(reader, counters, counter, reading);
 
-    double seconds = json_number_value(get(object, "interval_seconds"));
-    bool is_valid = seconds >= 0 && seconds <= MAX_INTERVAL_SECONDS;
+    const json_t *interval = get(object, "interval_seconds");
+    double seconds = json_number_value(interval);
+    bool is_valid =
+        (!interval || json_is_number(interval)) && seconds >= 0 && seconds <= MAX_INTERVAL_SECONDS;
     require(reader, "interval_seconds", is_valid);
     for (enum counter_group group = 0; is_valid && group < COUNTER_GROUP_COUNT; group++)
         reading->interval_us[group] = llround(seconds * G_USEC_PER_SEC);

@@ -168,6 +168,10 @@ def test_ibnetdiscover_details():
     assert port_of(snapshot, "node01 mlx5_0", 1)["state"] == "unknown"
 
 
+def test_an_unknown_speed_can_end_the_file(save):
+    assert read(save(GROUPED.read_text().rstrip())) == read(GROUPED)
+
+
 def test_ends_that_differ_in_rate_give_the_lower(save):
     text = GROUPED.read_text().replace("lid 5 4x???", "lid 5 2xNDR", 1)
     assert pick(read(save(text))["links"][0], "lanes", "speed") == (2, "HDR")
