@@ -1,4 +1,5 @@
 /* fabwatch sweep: prints one snapshot, and exits 0 whatever the fabric's health. */
+#include "checks/fattree/fattree.h"
 #include "commands.h"
 #include "formats/json_model.h"
 #include "formats/writers.h"
@@ -6,11 +7,19 @@
 #include "output.h"
 #include "source.h"
 
-enum format { FORMAT_JSON, FORMAT_IBNETDISCOVER, FORMAT_DOT, FORMAT_CSV, FORMAT_COUNT };
+enum format {
+    FORMAT_JSON,
+    FORMAT_IBNETDISCOVER,
+    FORMAT_DOT,
+    FORMAT_CSV,
+    FORMAT_SLURM,
+    FORMAT_COUNT
+};
 
-static const char *const format_names[FORMAT_COUNT] = {"json", "ibnetdiscover", "dot", "csv"};
+static const char *const format_names[FORMAT_COUNT] = {"json", "ibnetdiscover", "dot", "csv",
+                                                       "slurm"};
 
-#define FORMAT_CHOICES "json, ibnetdiscover, dot or csv"
+#define FORMAT_CHOICES "json, ibnetdiscover, dot, csv or slurm"
 
 static void (*const writers[])(const struct snapshot *, FILE *) = {
     [FORMAT_JSON] = json_model_write_snapshot,
@@ -18,6 +27,23 @@ static void (*const writers[])(const struct snapshot *, FILE *) = {
     [FORMAT_DOT] = dot_write,
     [FORMAT_CSV] = link_csv_write,
 };
+
+static enum exit_code write_slurm(const struct snapshot *snapshot)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Fattree) tree = fattree_analyse(snapshot, &(struct fattree_options){0}, NULL, &error);
+    if (!tree)
+        return output_failure("%s", error->message);
+    if (!tree->rank_count)
+        return output_failure("Slurm's topology.conf describes a tree, and this fabric is not one; "
+                              "'fabwatch fattree' says why");
+    g_autofree int *ranks = g_new(int, snapshot->node_count);
+    for (uint32_t node = 0; node < snapshot->node_count; node++)
+        ranks[node] = fattree_rank(tree, snapshot->nodes[node].guid);
+    if (!slurm_write(snapshot, ranks, stdout, &error))
+        return output_failure("%s", error->message);
+    return EXIT_CLEAN;
+}
 
 /* A file can hold counters that were not asked for. */
 static struct snapshot *without_counters(const struct snapshot *snapshot)
@@ -55,6 +81,8 @@ enum exit_code command_sweep(int argc, char **argv)
         return output_failure("%s", error->message);
     g_autoptr(Snapshot) snapshot =
         swept->readings && !with_counters ? without_counters(swept) : snapshot_ref(swept);
+    if (format == FORMAT_SLURM)
+        return write_slurm(snapshot);
     writers[format](snapshot, stdout);
     return EXIT_CLEAN;
 }

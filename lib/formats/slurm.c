@@ -189,12 +189,24 @@ static int compare_depths(const void *a, const void *b, void *ranks)
     return ((const int *)ranks)[*(const uint32_t *)b] - ((const int *)ranks)[*(const uint32_t *)a];
 }
 
+static void note_switches_left_out(const struct topology *topology)
+{
+    for (uint32_t index = 0; index < topology->snapshot->node_count; index++) {
+        const struct node *node = &topology->snapshot->nodes[index];
+        if (node->type == NODE_SWITCH && topology->ranks[index] < 0)
+            fprintf(topology->out,
+                    "# Switch " GUID_FORMAT " is outside the tree: its hosts are left out\n",
+                    node->guid);
+    }
+}
+
 static void write_tree(struct topology *topology)
 {
     const struct snapshot *snapshot = topology->snapshot;
     fputs("# topology.conf for Slurm's topology/tree, written by fabwatch\n", topology->out);
     if (snapshot->simulated)
         fputs(SIMULATED_COMMENT "\n", topology->out);
+    note_switches_left_out(topology);
     count_switch_names(topology);
     g_autoptr(GArray) switches = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t node = 0; node < snapshot->node_count; node++)

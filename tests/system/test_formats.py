@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 import dumps
-from harness import ROOT, fabwatch, fabwatch_json
+from harness import ROOT, fabwatch, fabwatch_json, write_fat_tree
 
 DATA = ROOT / "tests/data"
 CORPUS = ROOT / "tests/fuzz/corpus"
@@ -275,6 +275,22 @@ def test_dot_keeps_names_as_text(save):
     assert r'[shape=diamond, label="\\N&amp;lt;\"];\\"];' in graph
     assert '"0x0002c90300a00001" -- "0x0002c90300c00010" [taillabel=1, headlabel=2' in graph
     assert graph.count(" -- ") == 3
+
+
+def test_slurm_has_each_host_once_under_one_root(tmp_path):
+    text = convert(write_fat_tree(tmp_path / "tree", 8, 2), "slurm")
+    lines = {name: members.split(",")
+             for name, members in re.findall(r"^SwitchName=(\S+) \w+=(\S+)$", text, re.MULTILINE)}
+    assert lines["leaf1-2"] == [f"n1-2-{i}" for i in range(4)]
+    assert lines["spine1-0"] == [f"leaf1-{i}" for i in range(4)]
+    assert lines["core0-0"] == ["spine0-0", "spine1-0"]
+    assert len(lines) == 8 + 2 + 1
+
+
+def test_slurm_refuses_hosts_with_one_name(tmp_path, save):
+    text = write_fat_tree(tmp_path / "tree", 8, 2).read_text().replace("n1-0-0 ", "n0-0-0 ")
+    result = fabwatch("sweep", "--from", save(text), "--format", "slurm", expect=2)
+    assert "cannot be told apart" in result.stderr and not result.stdout
 
 
 def test_bad_format_options():
