@@ -5,20 +5,20 @@
 #include "formats/writers.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define SMDB(engine, switches)                                                                     \
     "START_SMS\nRoutingEngine\nminhop\nEND_SMS\n"                                                  \
     "START_SM\nPortGUID , RoutingEngine\n0x11     , " engine "\nEND_SM\n"                          \
     "START_SWITCHES\nRank, NodeGUID\n" switches
 
+static char *scratch_path;
+
 /* The path of a file that holds these bytes until the next call. */
 static const char *file_with_bytes(const char *bytes, size_t length)
 {
-    static char path[PATH_MAX];
-    g_assert_no_errno(g_mkdir_with_parents(g_get_user_cache_dir(), 0700));
-    g_snprintf(path, sizeof path, "%s/input", g_get_user_cache_dir());
-    g_assert_true(g_file_set_contents(path, bytes, length, NULL));
-    return path;
+    g_assert_true(g_file_set_contents(scratch_path, bytes, length, NULL));
+    return scratch_path;
 }
 
 static const char *file_with(const char *text)
@@ -49,7 +49,7 @@ static void test_lines(void)
 
     GError *error = NULL;
     g_assert_false(text_file_fail(&file, &error, "found %s", "\033[2J"));
-    assert_fails(&error, "*/input:4: found \xef\xbf\xbd[2J");
+    assert_fails(&error, "*/formats-*:4: found \xef\xbf\xbd[2J");
 }
 
 static void assert_unreadable(const char *path, const char *pattern)
@@ -65,7 +65,7 @@ static void test_unreadable_files(void)
     g_autofree char *large = g_strnfill((1 << 20) + 1, 'x');
     assert_unreadable(file_with(large), "*: larger than the limit of 1 MiB");
     assert_unreadable(file_with_bytes("\xff\xfe#\0", 4), "*: not plain text*UTF-16");
-    assert_unreadable(g_get_user_cache_dir(), "*: Is a directory");
+    assert_unreadable(g_get_tmp_dir(), "*: Is a directory");
     assert_unreadable("no/such/file", "no/such/file: No such file*");
 }
 
@@ -227,7 +227,8 @@ static void test_slurm_does_not_guess(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
+    g_assert_no_errno(close(g_file_open_tmp("formats-XXXXXX", &scratch_path, NULL)));
     g_test_add_func("/text-file/lines", test_lines);
     g_test_add_func("/text-file/unreadable", test_unreadable_files);
     g_test_add_func("/name-map/apply", test_name_map);
@@ -236,5 +237,8 @@ int main(int argc, char **argv)
     g_test_add_func("/roots/smdb", test_smdb);
     g_test_add_func("/slurm/tree", test_slurm);
     g_test_add_func("/slurm/does-not-guess", test_slurm_does_not_guess);
-    return g_test_run();
+    int status = g_test_run();
+    unlink(scratch_path);
+    g_free(scratch_path);
+    return status;
 }
