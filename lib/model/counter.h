@@ -48,13 +48,13 @@ struct counter_info {
     const char *ibta_name; /* as perfquery prints it */
     enum counter_kind kind;
     enum counter_direction direction;
-    uint8_t scale;           /* units in `name` to one tick of the hardware counter */
-    uint8_t narrow_bits;     /* its width in PortCounters; 0 if it is not there */
-    int narrow_field;        /* libibmad's field in PortCounters */
-    int wide_field;          /* libibmad's field in PortCountersExtended */
-    uint32_t select_mask;    /* its bit in perfquery's reset mask */
-    uint32_t limit_per_hour; /* the default for counter-threshold; 0 for none */
-    bool core;               /* exported at the core level of detail */
+    uint8_t scale;          /* units in `name` to one tick of the hardware counter */
+    uint8_t narrow_bits;    /* its width in PortCounters; 0 if it is not there */
+    int narrow_field;       /* libibmad's field in PortCounters */
+    int wide_field;         /* libibmad's field in PortCountersExtended */
+    uint32_t select_mask;   /* its bit in perfquery's reset mask */
+    uint32_t default_limit; /* for counter-threshold; 0 for none */
+    bool core;              /* exported at the core level of detail */
 };
 
 extern const struct counter_info counter_table[COUNTER_COUNT];

@@ -127,3 +127,13 @@ char *finding_port_text(const struct snapshot *snapshot, uint32_t port)
     return label ? g_strdup_printf("%s port %u (%s)", name, number, label)
                  : g_strdup_printf("%s port %u", name, number);
 }
+
+char *finding_link_text(const struct snapshot *snapshot, uint32_t port)
+{
+    uint32_t far_end = port_far_end(&snapshot->ports[port]);
+    if (far_end == NO_INDEX)
+        return finding_port_text(snapshot, port);
+    g_autofree char *near = finding_port_text(snapshot, port);
+    g_autofree char *far = finding_port_text(snapshot, far_end);
+    return g_strconcat(near, " <-> ", far, NULL);
+}

@@ -56,3 +56,6 @@ char *finding_identity(const struct finding *finding);
 
 /* How every message names a port, as "leaf3 port 11 (cage/port 6/1)". The caller frees it. */
 char *finding_port_text(const struct snapshot *snapshot, uint32_t port);
+
+/* The same for both ends of its link, up or lost, as "leaf3 port 11 <-> spine0 port 4". */
+char *finding_link_text(const struct snapshot *snapshot, uint32_t port);

@@ -18,7 +18,6 @@ const char *const counter_state_names[COUNTER_STATE_COUNT] = {
 
 void reading_expire(struct reading *reading)
 {
-    reading->wanted = false;
     reading->has_delta = 0;
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
         if (reading->state[counter] != COUNTER_UNSUPPORTED)

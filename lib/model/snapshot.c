@@ -157,6 +157,12 @@ void snapshot_lose_link(struct snapshot *snapshot, uint32_t port, int64_t wall_u
     near->lost_at_us = far->lost_at_us = wall_us;
 }
 
+void snapshot_drop_node(struct snapshot *snapshot, uint32_t node)
+{
+    g_hash_table_remove(snapshot->index_by_guid, GUID_KEY(snapshot->nodes[node].guid));
+    snapshot->nodes[node].absent_at_us = SNAPSHOT_LONG_AGO_US;
+}
+
 static int compare_nodes(const void *left, const void *right)
 {
     const struct node *a = left, *b = right;
@@ -270,6 +276,34 @@ void snapshot_seal(struct snapshot *snapshot, int64_t forget_before_us)
     }
 }
 
+void snapshot_carry_readings(struct snapshot *snapshot, const struct snapshot *last)
+{
+    snapshot_add_readings(snapshot);
+    for (uint32_t index = 0; index < snapshot->known_node_count; index++) {
+        const struct node *node = &snapshot->nodes[index];
+        uint32_t old_node = last->readings ? snapshot_recall_node(last, node->guid) : NO_INDEX;
+        for (uint32_t port = node->first_port; port < node_end_port(node); port++) {
+            uint32_t old = old_node == NO_INDEX
+                               ? NO_INDEX
+                               : node_port(&last->nodes[old_node], snapshot->ports[port].number);
+            snapshot->readings[port] = old == NO_INDEX ? (struct reading){0} : last->readings[old];
+            reading_expire(&snapshot->readings[port]);
+        }
+    }
+}
+
+struct snapshot *snapshot_copy_as_unknown(const struct snapshot *snapshot)
+{
+    struct snapshot *copy = snapshot_copy_topology(snapshot);
+    snapshot_seal(copy, 0);
+    snapshot_carry_readings(copy, snapshot);
+    for (uint32_t port = 0; port < copy->port_count; port++) {
+        copy->ports[port].state = PORT_UNKNOWN;
+        copy->ports[port].physical_state = PHYSICAL_UNKNOWN;
+    }
+    return copy;
+}
+
 uint32_t snapshot_recall_node(const struct snapshot *snapshot, uint64_t guid)
 {
     /* Indexes are stored plus one, so that a miss comes out as NO_INDEX. */
@@ -292,6 +326,21 @@ uint32_t snapshot_find_port(const struct snapshot *snapshot, struct port_key key
 {
     uint32_t port = snapshot_recall_port(snapshot, key);
     return port < snapshot->port_count ? port : NO_INDEX;
+}
+
+static int claim_to_lead(const struct snapshot *snapshot, uint32_t port)
+{
+    return 2 * (port < snapshot->port_count) +
+           (snapshot_node_of(snapshot, port)->type == NODE_SWITCH);
+}
+
+uint32_t snapshot_leading_end(const struct snapshot *snapshot, uint32_t port)
+{
+    uint32_t far = port_far_end(&snapshot->ports[port]);
+    if (far == NO_INDEX)
+        return port;
+    int lead = claim_to_lead(snapshot, port) - claim_to_lead(snapshot, far);
+    return lead > 0 || (lead == 0 && port < far) ? port : far;
 }
 
 struct rate snapshot_link_rate(const struct snapshot *snapshot, uint32_t port)

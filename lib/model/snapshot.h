@@ -68,8 +68,20 @@ void snapshot_connect(struct snapshot *snapshot, uint32_t a, uint32_t b);
 /* Turns the port's link, if it has one, into a lost link. */
 void snapshot_lose_link(struct snapshot *snapshot, uint32_t port, int64_t wall_us);
 
+/* A wall time early enough for sealing to forget what was lost then, under any retention. */
+enum { SNAPSHOT_LONG_AGO_US = 1 };
+
+/* Frees an unlinked node's GUID for a new node, and makes the old one absent since long ago. */
+void snapshot_drop_node(struct snapshot *snapshot, uint32_t node);
+
 /* Ends building; indexes change. Drops nodes and links lost before the given wall time. */
 void snapshot_seal(struct snapshot *snapshot, int64_t forget_before_us);
+
+/* Gives each port its reading from `last`, expired. Absent ports too: totals outlast a reboot. */
+void snapshot_carry_readings(struct snapshot *snapshot, const struct snapshot *last);
+
+/* A sealed copy that keeps the links and totals, but claims no state: for when we cannot see. */
+struct snapshot *snapshot_copy_as_unknown(const struct snapshot *snapshot);
 
 /* Reading. Each lookup returns an index, or NO_INDEX. */
 
@@ -102,6 +114,12 @@ static inline bool snapshot_starts_link(const struct snapshot *snapshot, uint32_
 {
     return snapshot->ports[port].peer != NO_INDEX && snapshot->ports[port].peer > port;
 }
+
+/*
+ * The end by which a port's link, up or lost, is best named: one that is present, and then one on a
+ * switch. A port with no link is its own.
+ */
+uint32_t snapshot_leading_end(const struct snapshot *snapshot, uint32_t port);
 
 /* The rate of a port's link, from whichever end knows it. The same from both ends. */
 struct rate snapshot_link_rate(const struct snapshot *snapshot, uint32_t port);

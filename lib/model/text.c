@@ -56,3 +56,12 @@ const char *text_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+char *text_from_duration(int64_t duration_us)
+{
+    if (duration_us && duration_us % G_TIME_SPAN_HOUR == 0)
+        return g_strdup_printf("%" G_GINT64_FORMAT " h", duration_us / G_TIME_SPAN_HOUR);
+    if (duration_us && duration_us % G_TIME_SPAN_MINUTE == 0)
+        return g_strdup_printf("%" G_GINT64_FORMAT " min", duration_us / G_TIME_SPAN_MINUTE);
+    return g_strdup_printf("%g s", duration_us / 1e6);
+}

@@ -20,3 +20,6 @@ int text_index(const char *const *names, size_t count, const char *name);
 
 /* "" for one, "s" otherwise. */
 const char *text_plural(uint64_t count);
+
+/* In the largest unit that divides it, as "90 s", "5 min" or "1 h". The caller frees it. */
+char *text_from_duration(int64_t duration_us);
