@@ -1,0 +1,261 @@
+#include "sweep/sweeper.h"
+
+#include "formats/name_map.h"
+#include "model/error.h"
+#include "sweep/counter_pass.h"
+#include "sweep/lid_check.h"
+#include "sweep/walk.h"
+
+enum { MIN_PORTS_VERIFIED = 16 };
+
+const struct sweep_settings sweep_default_settings = {
+    .smp = {.window = 8, .device_window = 2, .timeout_ms = 200, .retries = 2},
+    .pma = {.window = 64, .device_window = 2, .timeout_ms = 200, .retries = 2},
+    .verify_period_us = 5 * G_TIME_SPAN_MINUTE,
+    .forget_after_us = 30 * G_TIME_SPAN_DAY,
+};
+
+struct sweeper {
+    struct mad_transport *transport;
+    const struct sweep_settings *settings;
+    struct mad_engine *engines[MAD_CHANNEL_COUNT];
+    struct silences *silences[MAD_CHANNEL_COUNT];
+    struct counter_pass *counter_pass;
+
+    struct snapshot *last;
+    bool last_is_trusted; /* false at the start, and after a failure */
+    bool links_are_due;
+    bool links_were_read; /* in the present sweep */
+    GHashTable *suspects; /* port keys whose counters show that their link retrained */
+    uint64_t focus;
+    uint32_t verify_cursor;
+    int64_t links_read_at_us;
+    double link_seconds, counter_seconds;
+};
+
+struct sweeper *sweeper_new(struct mad_transport *transport, const struct sweep_settings *settings,
+                            const struct snapshot *remembered)
+{
+    struct sweeper *sweeper = g_new0(struct sweeper, 1);
+    sweeper->transport = transport;
+    sweeper->settings = settings;
+    sweeper->engines[MAD_SMI] = mad_engine_new(transport, MAD_SMI, &settings->smp);
+    sweeper->engines[MAD_GSI] = mad_engine_new(transport, MAD_GSI, &settings->pma);
+    for (enum mad_channel channel = 0; channel < MAD_CHANNEL_COUNT; channel++)
+        sweeper->silences[channel] = silences_new(sweeper->engines[channel]);
+    sweeper->counter_pass = counter_pass_new(sweeper->engines[MAD_GSI], sweeper->silences[MAD_GSI]);
+    sweeper->last = remembered ? snapshot_ref(remembered) : snapshot_new();
+    sweeper->suspects = port_key_table_new(g_free);
+    return sweeper;
+}
+
+void sweeper_free(struct sweeper *sweeper)
+{
+    counter_pass_free(sweeper->counter_pass);
+    for (enum mad_channel channel = 0; channel < MAD_CHANNEL_COUNT; channel++) {
+        silences_free(sweeper->silences[channel]);
+        mad_engine_free(sweeper->engines[channel]);
+    }
+    snapshot_unref(sweeper->last);
+    g_hash_table_unref(sweeper->suspects);
+    g_free(sweeper);
+}
+
+void sweeper_configure(struct sweeper *sweeper, const struct sweep_settings *settings)
+{
+    sweeper->settings = settings;
+    mad_engine_set_limits(sweeper->engines[MAD_SMI], &settings->smp);
+    mad_engine_set_limits(sweeper->engines[MAD_GSI], &settings->pma);
+}
+
+void sweeper_focus(struct sweeper *sweeper, uint64_t guid)
+{
+    sweeper->focus = guid;
+}
+
+struct sweep_stats sweeper_stats(const struct sweeper *sweeper)
+{
+    struct sweep_stats stats = {.link_seconds = sweeper->link_seconds,
+                                .counter_seconds = sweeper->counter_seconds};
+    for (enum mad_channel channel = 0; channel < MAD_CHANNEL_COUNT; channel++) {
+        stats.mads[channel] = mad_engine_stats(sweeper->engines[channel]);
+        stats.silent_devices += silences_count(sweeper->silences[channel]);
+    }
+    return stats;
+}
+
+static double seconds_since(const struct sweeper *sweeper, int64_t start_us)
+{
+    return (mad_transport_now_us(sweeper->transport) - start_us) / 1e6;
+}
+
+/* Those that retrained, and the next slice of the rest. Indexes are the last snapshot's. */
+static bool *choose_suspects(struct sweeper *sweeper, int64_t now_us)
+{
+    const struct snapshot *last = sweeper->last;
+    bool *suspects = g_new0(bool, last->known_port_count + 1);
+    double share =
+        (double)(now_us - sweeper->links_read_at_us) / sweeper->settings->verify_period_us;
+    uint32_t slice = last->port_count;
+    if (sweeper->last_is_trusted && share < 1)
+        slice = MIN(slice, MAX(MIN_PORTS_VERIFIED, (uint32_t)(share * slice) + 1));
+    for (uint32_t i = 0; i < slice; i++) {
+        uint32_t port = sweeper->verify_cursor = (sweeper->verify_cursor + 1) % last->port_count;
+        /* One end's turn covers the cable; port 0's covers the switch's description. */
+        suspects[port] = last->ports[port].peer > port;
+    }
+
+    GHashTableIter keys;
+    g_hash_table_iter_init(&keys, sweeper->suspects);
+    for (void *key; g_hash_table_iter_next(&keys, &key, NULL);) {
+        uint32_t port = snapshot_find_port(last, *(struct port_key *)key);
+        if (port != NO_INDEX)
+            suspects[port] = true;
+    }
+    g_hash_table_remove_all(sweeper->suspects);
+    return suspects;
+}
+
+static bool read_links(struct sweeper *sweeper, struct snapshot *fabric, struct mad_watcher watcher,
+                       GError **error)
+{
+    g_autofree bool *suspects = choose_suspects(sweeper, fabric->steady_us);
+    struct walk_plan plan = {sweeper->engines[MAD_SMI], sweeper->silences[MAD_SMI], watcher,
+                             sweeper->transport->name,  fabric->taken_at_us,        suspects};
+    if (!walk_fabric(fabric, &plan, error))
+        return false;
+    silences_prune(sweeper->silences[MAD_SMI]);
+    sweeper->links_read_at_us = fabric->steady_us;
+    sweeper->links_are_due = false;
+    sweeper->link_seconds = seconds_since(sweeper, fabric->steady_us);
+    return true;
+}
+
+static bool is_excluded(const struct node *node, char *const *patterns)
+{
+    for (; patterns && *patterns; patterns++) {
+        uint64_t guid;
+        if (g_pattern_match_simple(*patterns, node->name) ||
+            (guid_parse(*patterns, &guid) && guid == node->guid))
+            return true;
+    }
+    return false;
+}
+
+/* A sealed snapshot with no readings yet, with links read afresh or copied from the last. */
+static struct snapshot *make_topology(struct sweeper *sweeper, bool with_links, int64_t wall_us,
+                                      struct mad_watcher watcher, GError **error)
+{
+    g_autoptr(Snapshot) fabric = snapshot_copy_topology(sweeper->last);
+    fabric->taken_at_us = wall_us;
+    fabric->steady_us = mad_transport_now_us(sweeper->transport);
+    fabric->simulated = sweeper->transport->simulated;
+    sweeper->links_were_read = with_links;
+    if (with_links && !read_links(sweeper, fabric, watcher, error))
+        return NULL;
+    snapshot_seal(fabric,
+                  MAX(wall_us - sweeper->settings->forget_after_us, SNAPSHOT_LONG_AGO_US + 1));
+    name_map_apply(sweeper->settings->names, fabric);
+    for (uint32_t node = 0; node < fabric->node_count; node++)
+        fabric->nodes[node].excluded =
+            is_excluded(&fabric->nodes[node], sweeper->settings->exclude);
+    return g_steal_pointer(&fabric);
+}
+
+/* A link that retrained between sweeps may have a new rate, or a new far end. */
+static void note_retraining(struct sweeper *sweeper, const struct snapshot *fabric)
+{
+    for (uint32_t port = 0; port < fabric->port_count; port++) {
+        const struct reading *reading = &fabric->readings[port];
+        bool restarted = reading->state[COUNTER_TRANSMIT_DATA] == COUNTER_RESET;
+        if (restarted)
+            counter_pass_forget_agent(sweeper->counter_pass, fabric, port);
+        if (reading->delta[COUNTER_LINK_DOWNED] || reading->delta[COUNTER_LINK_ERROR_RECOVERY]) {
+            struct port_key key = snapshot_port_key(fabric, port);
+            struct port_key *copy = g_memdup2(&key, sizeof key);
+            g_hash_table_replace(sweeper->suspects, copy, copy);
+        }
+    }
+}
+
+enum reading_result { READINGS_GOOD, READINGS_NEED_LINKS, READINGS_PORT_LOST };
+
+static enum reading_result read_counters(struct sweeper *sweeper, struct snapshot *fabric,
+                                         struct mad_watcher watcher)
+{
+    int64_t start_us = mad_transport_now_us(sweeper->transport);
+    snapshot_carry_readings(fabric, sweeper->last);
+    struct counter_plan plan = {sweeper->transport, watcher, sweeper->settings->service_level,
+                                sweeper->focus};
+    struct counter_outcome outcome = counter_pass_run(sweeper->counter_pass, fabric, &plan);
+    if (outcome.port_lost)
+        return READINGS_PORT_LOST;
+    enum lid_verdict lids =
+        lid_check(sweeper->engines[MAD_SMI], fabric, outcome.agents_gone_silent, watcher);
+    sweeper->counter_seconds = seconds_since(sweeper, start_us);
+    sweeper->links_are_due |= outcome.agents_gone_silent > 0;
+
+    /* When most of the fabric stops answering at once, the fault is probably our own link. */
+    bool in_doubt =
+        lids == LIDS_UNCONFIRMED || outcome.agents_gone_silent > outcome.agents_asked / 2;
+    if (lids == LIDS_MOVED || (in_doubt && !sweeper->links_were_read))
+        return READINGS_NEED_LINKS;
+    note_retraining(sweeper, fabric);
+    return READINGS_GOOD;
+}
+
+static struct snapshot *sweep(struct sweeper *sweeper, unsigned parts, int64_t wall_us,
+                              struct mad_watcher watcher, GError **error)
+{
+    if (!sweeper->transport->ops->prepare(sweeper->transport, error))
+        return NULL;
+    bool with_links = parts & SWEEP_LINKS || sweeper->links_are_due || !sweeper->last_is_trusted;
+    for (bool second_try = false;; second_try = with_links = true) {
+        g_autoptr(Snapshot) fabric = make_topology(sweeper, with_links, wall_us, watcher, error);
+        if (!fabric)
+            return NULL;
+        enum reading_result result =
+            parts & SWEEP_COUNTERS ? read_counters(sweeper, fabric, watcher) : READINGS_GOOD;
+        if (result == READINGS_PORT_LOST) {
+            error_set(error, "%s vanished during a sweep", sweeper->transport->name);
+            return NULL;
+        }
+        if (watcher.proceed && !watcher.proceed(watcher.data)) {
+            error_set(error, "the sweep was interrupted");
+            return NULL;
+        }
+        if (result == READINGS_NEED_LINKS && !second_try)
+            continue;
+        if (result == READINGS_NEED_LINKS) {
+            /* LIDs are still on the move. The next deltas will cover this sweep too. */
+            snapshot_carry_readings(fabric, sweeper->last);
+            sweeper->links_are_due = true;
+        }
+        return g_steal_pointer(&fabric);
+    }
+}
+
+struct snapshot *sweeper_sweep(struct sweeper *sweeper, unsigned parts, int64_t wall_us,
+                               struct mad_watcher watcher, GError **error)
+{
+    struct snapshot *fabric = sweep(sweeper, parts, wall_us, watcher, error);
+    sweeper->last_is_trusted = fabric;
+    if (fabric) {
+        snapshot_unref(sweeper->last);
+        sweeper->last = snapshot_ref(fabric);
+    } else {
+        /* Silence while we were blind says nothing about the devices. */
+        silences_clear(sweeper->silences[MAD_SMI]);
+        silences_clear(sweeper->silences[MAD_GSI]);
+    }
+    return fabric;
+}
+
+void sweeper_probe_silent(struct sweeper *sweeper, struct mad_watcher watcher)
+{
+    for (enum mad_channel channel = 0; channel < MAD_CHANNEL_COUNT; channel++) {
+        int64_t now_us = mad_transport_now_us(sweeper->transport);
+        unsigned answered = silences_probe(sweeper->silences[channel], now_us, watcher);
+        sweeper->links_are_due |= answered && channel == MAD_SMI;
+    }
+}

@@ -1,0 +1,25 @@
+/*
+ * The link pass: brings a topology up to date by directed routes, so it needs no subnet manager.
+ *
+ * One algorithm serves the first sweep and every later one. A known cable costs one PortInfo, asked
+ * at the adapter's end where there is one, because that also shows its LID. A cable is checked in
+ * full (both ends' PortInfo, and NodeInfo through it) only if it is new, has changed or is suspect.
+ * What does not answer stays in the topology as unknown; a node becomes absent only when every
+ * link to it has been seen down.
+ */
+#pragma once
+
+#include "model/snapshot.h"
+#include "sweep/silence.h"
+
+struct walk_plan {
+    struct mad_engine *engine;
+    struct silences *silences;
+    struct mad_watcher watcher;
+    const char *port_name; /* our own, for messages */
+    int64_t wall_us;
+    const bool *suspects; /* for each port that the fabric has at the start */
+};
+
+/* Updates an unsealed snapshot. Fails when we cannot see past our own port. */
+bool walk_fabric(struct snapshot *fabric, const struct walk_plan *plan, GError **error);
