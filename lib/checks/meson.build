@@ -1,8 +1,10 @@
 subdir('fattree')
+subdir('health')
 
 checks_uses = [model]
 checks = declare_dependency(
   link_with: static_library('checks',
     fattree_sources,
+    health_sources,
     dependencies: checks_uses),
   dependencies: checks_uses)

@@ -201,6 +201,18 @@ void json_model_finding_members(struct writer *writer, const struct finding *fin
     json_model_subjects(writer, "subjects", finding->subjects);
 }
 
+void json_model_alert(struct writer *writer, const struct alert *alert, bool simulated)
+{
+    writer_open_object(writer, NULL);
+    writer_string(writer, "id", alert->id);
+    writer_string(writer, "state", alert_state_name(alert));
+    json_model_finding_members(writer, alert->finding);
+    writer_time(writer, "started_at", alert->started_at_us);
+    writer_time(writer, "resolved_at", alert->resolved_at_us);
+    writer_boolean(writer, "simulated", simulated);
+    writer_close_object(writer);
+}
+
 void json_model_findings(struct writer *writer, const char *key, const GPtrArray *findings)
 {
     writer_open_array(writer, key);

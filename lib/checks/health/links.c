@@ -1,0 +1,77 @@
+#include "checks/health/links.h"
+
+#include "model/text.h"
+
+/* The link to a SHARP node is inside its switch's chip. */
+static bool leads_a_cable(const struct snapshot *fabric, uint32_t port, uint32_t far)
+{
+    return far != NO_INDEX && snapshot_leading_end(fabric, port) == port &&
+           snapshot_node_of(fabric, far)->type != NODE_AGGREGATION;
+}
+
+static bool is_seen_down(const struct snapshot *fabric, uint32_t port)
+{
+    return port < fabric->port_count && fabric->ports[port].state == PORT_DOWN;
+}
+
+void links_check_down(const struct snapshot *fabric, GPtrArray *findings)
+{
+    for (uint32_t port = 0; port < fabric->port_count; port++) {
+        uint32_t far = fabric->ports[port].lost_peer;
+        if (!leads_a_cable(fabric, port, far) ||
+            (!is_seen_down(fabric, port) && !is_seen_down(fabric, far)))
+            continue;
+        const struct node *beyond = snapshot_node_of(fabric, far);
+        bool disabled = fabric->ports[port].physical_state == PHYSICAL_DISABLED ||
+                        fabric->ports[far].physical_state == PHYSICAL_DISABLED;
+        g_autofree char *link = finding_link_text(fabric, port);
+        g_autofree char *since = text_from_time(fabric->ports[port].lost_at_us);
+        struct finding *finding =
+            findings_add(findings, RULE_LINK_DOWN,
+                         beyond->absent_at_us && beyond->type == NODE_SWITCH ? SEVERITY_CRITICAL
+                                                                             : SEVERITY_WARNING,
+                         "%s has been down since %s%s%s%s%s", link, since,
+                         disabled ? "; the port is disabled" : "", beyond->absent_at_us ? "; " : "",
+                         beyond->absent_at_us ? beyond->name : "",
+                         beyond->absent_at_us ? " is off the fabric" : "");
+        finding_add_link(finding, fabric, port);
+    }
+}
+
+struct rate links_best_rate(const struct snapshot *fabric, uint32_t port)
+{
+    const struct port *near = &fabric->ports[port];
+    if (port_far_end(near) == NO_INDEX)
+        return (struct rate){0};
+    const struct port *far = &fabric->ports[port_far_end(near)];
+    unsigned widths = near->widths_enabled & far->widths_enabled;
+    unsigned speeds = near->speeds_enabled & far->speeds_enabled;
+    /* Some devices leave bits enabled for what they cannot do. */
+    if (near->widths_supported && far->widths_supported)
+        widths &= near->widths_supported & far->widths_supported;
+    if (near->speeds_supported && far->speeds_supported)
+        speeds &= near->speeds_supported & far->speeds_supported;
+    return rate_best(widths, speeds);
+}
+
+void links_check_slow(const struct snapshot *fabric, GPtrArray *findings)
+{
+    for (uint32_t port = 0; port < fabric->port_count; port++) {
+        uint32_t far = fabric->ports[port].peer;
+        if (!leads_a_cable(fabric, port, far) || !port_is_up(&fabric->ports[port]) ||
+            !port_is_up(&fabric->ports[far]))
+            continue;
+        struct rate active = snapshot_link_rate(fabric, port), best = links_best_rate(fabric, port);
+        best = (struct rate){MAX(best.lanes, active.lanes), MAX(best.speed, active.speed)};
+        if (rate_gbps(active) <= 0 || rate_gbps(active) >= rate_gbps(best))
+            continue;
+        g_autofree char *link = finding_link_text(fabric, port);
+        g_autofree char *active_text = rate_describe(active), *best_text = rate_describe(best);
+        struct finding *finding =
+            findings_add(findings, RULE_LINK_SLOW, SEVERITY_WARNING,
+                         "%s runs at %s (%g Gb/s), but both ends enable %s (%g Gb/s); reseat or "
+                         "replace the cable",
+                         link, active_text, rate_gbps(active), best_text, rate_gbps(best));
+        finding_add_link(finding, fabric, port);
+    }
+}

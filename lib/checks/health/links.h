@@ -1,0 +1,16 @@
+/* link-down and link-slow. */
+#pragma once
+
+#include "model/finding.h"
+
+#define RULE_LINK_DOWN "link-down"
+#define RULE_LINK_SLOW "link-slow"
+
+/* Links that were seen up, and are now seen down. */
+void links_check_down(const struct snapshot *fabric, GPtrArray *findings);
+
+/* Links narrower or slower than the best that both ends enable. */
+void links_check_slow(const struct snapshot *fabric, GPtrArray *findings);
+
+/* What the port's link should run at, in the parts that both ends' settings tell. */
+struct rate links_best_rate(const struct snapshot *fabric, uint32_t port);

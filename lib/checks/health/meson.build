@@ -1,0 +1,7 @@
+health_sources = files(
+  'changes.c',
+  'counters.c',
+  'coverage.c',
+  'error_window.c',
+  'links.c',
+)
