@@ -1,0 +1,183 @@
+#include "store/store.h"
+
+#include "model/error.h"
+#include "store/samples.h"
+#include "store/topology.h"
+
+/* Few enough not to hold up a sweep, and many more than a sweep adds. */
+enum { MAX_BLOCKS_DROPPED_AT_ONCE = 4 };
+
+struct store {
+    struct database *database;
+    /* These mirror the database. They are NULL until needed, and after a rollback. */
+    struct samples *samples;
+    struct snapshot *topology;
+};
+
+static void forget_mirrors(struct store *store)
+{
+    g_clear_pointer(&store->samples, samples_free);
+    g_clear_pointer(&store->topology, snapshot_unref);
+}
+
+static void begin(struct store *store)
+{
+    database_begin(store->database);
+    if (!store->samples) {
+        store->samples = samples_load(store->database);
+        store->topology = topology_read(store->database);
+    }
+}
+
+static bool finish(struct store *store, GError **error)
+{
+    if (database_finish(store->database, error))
+        return true;
+    forget_mirrors(store);
+    return false;
+}
+
+struct store *store_open(const char *path, bool simulated, GError **error)
+{
+    g_autoptr(Database) database = database_open_writer(path, error);
+    if (!database)
+        return NULL;
+    database_begin(database);
+    /* Marked before any sweep, since a daemon that is blind stores alerts too. */
+    database_run(database, "INSERT OR IGNORE INTO fabric VALUES (1, ?, 0, 0, 0)", "u", simulated);
+    database_run(database,
+                 "UPDATE fabric SET simulated = ? WHERE swept_at = 0 "
+                 "AND NOT EXISTS (SELECT * FROM event)",
+                 "u", simulated);
+    bool holds_simulated = database_integer(database, "SELECT simulated FROM fabric", "");
+    if (!database_finish(database, error))
+        return NULL;
+    if (holds_simulated != simulated) {
+        error_set(error,
+                  "%s holds %s data, which is never mixed with %s data. Choose another "
+                  "database with --db",
+                  path, simulated ? "real" : "simulated", simulated ? "simulated" : "real");
+        return NULL;
+    }
+    struct store *store = g_new0(struct store, 1);
+    store->database = g_steal_pointer(&database);
+    return store;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    forget_mirrors(store);
+    database_close(store->database);
+    g_free(store);
+}
+
+void recollection_clear(struct recollection *recollection)
+{
+    g_clear_pointer(&recollection->snapshot, snapshot_unref);
+    g_clear_pointer(&recollection->alerts, g_ptr_array_unref);
+    g_clear_pointer(&recollection->errors, error_window_free);
+}
+
+static struct snapshot *recall_snapshot(struct store *store, const struct recall_request *request)
+{
+    sqlite3_stmt *row = database_query(
+        store->database, "SELECT swept_at, simulated, local_guid, local_port FROM fabric", "");
+    if (!store->topology->known_node_count || !database_next(store->database, row))
+        return NULL;
+    struct snapshot *snapshot = snapshot_copy_topology(store->topology);
+    snapshot_seal(snapshot, 0);
+    snapshot->taken_at_us = sqlite3_column_int64(row, 0);
+    /* Only the wall clock spans a restart. */
+    snapshot->steady_us = request->steady_us - (request->wall_us - snapshot->taken_at_us);
+    snapshot->simulated = sqlite3_column_int(row, 1);
+    snapshot->local = (struct port_key){sqlite3_column_int64(row, 2), sqlite3_column_int(row, 3)};
+    samples_recall(store->samples, snapshot);
+    return snapshot;
+}
+
+bool store_recall(struct store *store, const struct recall_request *request,
+                  struct recollection *recollection, GError **error)
+{
+    begin(store);
+    recollection->snapshot = recall_snapshot(store, request);
+    recollection->alerts = journal_read_alerts(store->database, request->max_resolved_alerts);
+    recollection->errors = error_window_new();
+    journal_read_increases(store->database, recollection->errors, request->error_window_us,
+                           request->wall_us, request->steady_us);
+    if (finish(store, error))
+        return true;
+    recollection_clear(recollection);
+    return false;
+}
+
+struct store_batch *store_batch_new(int64_t at_us)
+{
+    struct store_batch *batch = g_new(struct store_batch, 1);
+    *batch =
+        (struct store_batch){NULL, at_us, g_array_new(FALSE, FALSE, sizeof(struct error_increase)),
+                             events_new(), alerts_new()};
+    return batch;
+}
+
+void store_batch_free(struct store_batch *batch)
+{
+    if (!batch)
+        return;
+    snapshot_unref(batch->snapshot);
+    g_array_unref(batch->increases);
+    g_array_unref(batch->events);
+    g_ptr_array_unref(batch->alerts);
+    g_free(batch);
+}
+
+static void write_snapshot(struct store *store, const struct snapshot *snapshot)
+{
+    struct database *database = store->database;
+    /* Stored times only go forward, whatever the wall clock does. */
+    int64_t last_us = database_integer(database, "SELECT swept_at FROM fabric", "");
+    int64_t at_us = MAX(snapshot->taken_at_us, last_us + 1);
+    database_run(database, "UPDATE fabric SET swept_at = ?, local_guid = ?, local_port = ?", "iiu",
+                 at_us, snapshot->local.guid, snapshot->local.number);
+    topology_write(database, store->topology, snapshot, at_us);
+    snapshot_unref(store->topology);
+    store->topology = snapshot_copy_topology(snapshot);
+    if (snapshot->readings)
+        samples_write(store->samples, snapshot, at_us);
+}
+
+static int64_t bytes_in_use(struct database *database)
+{
+    return (database_integer(database, "PRAGMA page_count", "") -
+            database_integer(database, "PRAGMA freelist_count", "")) *
+           database_integer(database, "PRAGMA page_size", "");
+}
+
+static void make_room(struct store *store, int64_t max_bytes)
+{
+    struct database *database = store->database;
+    unsigned dropped = 0;
+    while (dropped < MAX_BLOCKS_DROPPED_AT_ONCE && bytes_in_use(database) > max_bytes &&
+           samples_drop_oldest_block(store->samples))
+        dropped++;
+    if (!dropped)
+        return;
+    database_run(database,
+                 "DELETE FROM error_increase WHERE minute_at < (SELECT min(at) FROM sweep) - ?",
+                 "i", G_TIME_SPAN_DAY);
+    database_run(database, "PRAGMA incremental_vacuum", "");
+}
+
+bool store_write(struct store *store, const struct store_batch *batch, int64_t max_bytes,
+                 GError **error)
+{
+    begin(store);
+    if (batch->snapshot)
+        write_snapshot(store, batch->snapshot);
+    journal_write_increases(store->database, batch->increases, batch->at_us);
+    journal_write_events(store->database, batch->events);
+    journal_write_alerts(store->database, batch->alerts);
+    make_room(store, max_bytes);
+    return finish(store, error);
+}

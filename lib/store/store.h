@@ -1,0 +1,44 @@
+/* The one writer of a fabric's database. Use it from one thread at a time. */
+#pragma once
+
+#include "store/journal.h"
+
+struct store;
+
+/* Refuses a database that holds the other kind of data, simulated or real. */
+struct store *store_open(const char *path, bool simulated, GError **error);
+void store_close(struct store *store); /* accepts NULL */
+
+/* What an earlier run knew. */
+struct recollection {
+    struct snapshot *snapshot; /* with its last readings; NULL if nothing was ever swept */
+    GPtrArray *alerts;
+    struct error_window *errors;
+};
+
+void recollection_clear(struct recollection *recollection);
+
+struct recall_request {
+    int64_t wall_us, steady_us; /* now, on both clocks */
+    int64_t error_window_us;
+    unsigned max_resolved_alerts;
+};
+
+bool store_recall(struct store *store, const struct recall_request *request,
+                  struct recollection *recollection, GError **error);
+
+/* What one judgement adds. */
+struct store_batch {
+    struct snapshot *snapshot; /* NULL if there was no sweep */
+    int64_t at_us;
+    GArray *increases; /* struct error_increase */
+    GArray *events;
+    GPtrArray *alerts; /* those that changed */
+};
+
+struct store_batch *store_batch_new(int64_t at_us);
+void store_batch_free(struct store_batch *batch); /* accepts NULL */
+
+/* All or nothing. Past `max_bytes`, the oldest counter history makes room. */
+bool store_write(struct store *store, const struct store_batch *batch, int64_t max_bytes,
+                 GError **error);

@@ -1,0 +1,130 @@
+-- One database holds one fabric. Times are microseconds since 1970, UTC. A GUID is stored as the
+-- signed integer with the same 64 bits: printf('0x%016x', guid) spells it.
+
+CREATE TABLE fabric (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    simulated INTEGER NOT NULL,
+    swept_at INTEGER NOT NULL,
+    local_guid INTEGER NOT NULL,
+    local_port INTEGER NOT NULL
+);
+
+-- Topology as changes over time: a row holds from `since` up to `until`, which is NULL for the
+-- present. In settings, 0 means unknown. Codes are those of lib/model/port.h and rate.h.
+
+CREATE TABLE node (
+    since INTEGER NOT NULL,
+    until INTEGER,
+    guid INTEGER NOT NULL,
+    description TEXT NOT NULL,
+    type INTEGER NOT NULL,
+    port_count INTEGER NOT NULL,
+    system_guid INTEGER NOT NULL,
+    vendor_id INTEGER NOT NULL,
+    device_id INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    enhanced_port0 INTEGER NOT NULL,
+    silent INTEGER NOT NULL,
+    absent_at INTEGER NOT NULL
+);
+CREATE UNIQUE INDEX node_present ON node (guid) WHERE until IS NULL;
+
+CREATE TABLE port (
+    since INTEGER NOT NULL,
+    until INTEGER,
+    guid INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    -- The far end of its link, or 0. The link is up unless lost_at is set.
+    peer_guid INTEGER NOT NULL,
+    peer_number INTEGER NOT NULL,
+    lost_at INTEGER NOT NULL,
+    port_guid INTEGER NOT NULL,
+    gid_prefix INTEGER NOT NULL,
+    state INTEGER NOT NULL,
+    physical_state INTEGER NOT NULL,
+    lanes INTEGER NOT NULL,
+    speed INTEGER NOT NULL,
+    lid INTEGER NOT NULL,
+    lmc INTEGER NOT NULL,
+    sm_lid INTEGER NOT NULL,
+    mtu_bytes INTEGER NOT NULL,
+    data_vls INTEGER NOT NULL,
+    capabilities INTEGER NOT NULL,
+    capabilities2 INTEGER NOT NULL,
+    widths_enabled INTEGER NOT NULL,
+    widths_supported INTEGER NOT NULL,
+    speeds_enabled INTEGER NOT NULL,
+    speeds_supported INTEGER NOT NULL
+);
+CREATE UNIQUE INDEX port_present ON port (guid, number) WHERE until IS NULL;
+
+-- Counters. Each port that was ever read is a series; series are numbered from 0 with no gaps, and
+-- 256 of them make a chunk. lib/store/codec.h describes the blobs.
+
+CREATE TABLE series (
+    id INTEGER PRIMARY KEY,
+    guid INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    UNIQUE (guid, number)
+);
+
+-- Raw values and totals as last read, from which deltas carry on after a restart.
+CREATE TABLE last_reading (
+    chunk INTEGER PRIMARY KEY,
+    data BLOB NOT NULL
+);
+
+-- A block is up to 64 sweeps within one five-minute period. Only the newest block is open.
+CREATE TABLE sweep (
+    at INTEGER PRIMARY KEY,
+    block INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    UNIQUE (block, position)
+);
+
+-- The open block's deltas, by sweep, since that is how they arrive. id = chunk * 64 + position.
+CREATE TABLE open_sample (
+    id INTEGER PRIMARY KEY,
+    data BLOB NOT NULL
+);
+
+-- Closed blocks' deltas, by port, since that is how they are read. id = block * 2^24 + series.
+-- A port with no row was not read during the block.
+CREATE TABLE sample_block (
+    id INTEGER PRIMARY KEY,
+    data BLOB NOT NULL
+);
+
+-- The increases of error counters that the rules count, by the minute. They are rare, so they are
+-- kept as plain rows too.
+CREATE TABLE error_increase (
+    minute_at INTEGER NOT NULL,
+    guid INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    counter TEXT NOT NULL,
+    amount INTEGER NOT NULL,
+    PRIMARY KEY (minute_at, guid, number, counter)
+) WITHOUT ROWID;
+
+-- In both of these, subjects is the JSON array that the API gives.
+
+CREATE TABLE event (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at INTEGER NOT NULL,
+    type TEXT NOT NULL,
+    severity TEXT NOT NULL,
+    message TEXT NOT NULL,
+    subjects TEXT NOT NULL
+);
+
+-- The latest episode of each fault. Earlier ones are in the events.
+CREATE TABLE alert (
+    id TEXT PRIMARY KEY,
+    rule TEXT NOT NULL,
+    severity TEXT NOT NULL,
+    message TEXT NOT NULL,
+    subjects TEXT NOT NULL,
+    identifying_subjects INTEGER NOT NULL,
+    started_at INTEGER NOT NULL,
+    resolved_at INTEGER
+);
