@@ -26,11 +26,22 @@ jansson = dependency('jansson')
 libcsv = cc.find_library('csv', has_headers: 'csv.h')
 libibmad = dependency('libibmad', include_type: 'system')
 libibumad = dependency('libibumad', include_type: 'system')
+libconfuse = dependency('libconfuse')
+libevent = [dependency('libevent_core'), dependency('libevent_pthreads')]
+libmicrohttpd = dependency('libmicrohttpd')
+sqlite = dependency('sqlite3')
+zlib = dependency('zlib')
 libm = cc.find_library('m')
 
+top_include = include_directories('.')
+
+subdir('schema')
 subdir('lib')
+subdir('api')
+subdir('daemon')
 subdir('cli')
 
+executable('fabwatchd', daemon_main, dependencies: daemon, install: true)
 executable('fabwatch', cli_sources, dependencies: cli_dependencies, install: true)
 
 subdir('tests')

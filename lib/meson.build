@@ -2,6 +2,11 @@
 lib_include = include_directories('.')
 
 subdir('model')
+subdir('mad')
+subdir('sim')
 subdir('formats')
+subdir('sweep')
 subdir('checks')
 subdir('report')
+subdir('store')
+subdir('config')

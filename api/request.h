@@ -1,0 +1,48 @@
+/* One HTTP request, as a resource sees it. Resources run on the server's threads and send no MAD.
+ */
+#pragma once
+
+#include "api/body.h"
+#include "api/view.h"
+#include "formats/json_writer.h"
+
+enum { REQUEST_MAX_CAPTURES = 2 };
+
+struct request {
+    struct MHD_Connection *connection;
+    const char *path;
+    char *captures[REQUEST_MAX_CAPTURES]; /* the path's segments that the route left open */
+    struct view *view;
+    const char *database_path;
+    enum MHD_Result outcome;
+};
+
+/* A resource answers exactly once, with one of these. */
+void request_respond(struct request *request, unsigned status, const char *content_type,
+                     struct body_source body);
+void request_respond_text(struct request *request, unsigned status, const char *text);
+
+/* Takes over the writer's text. */
+void request_respond_json(struct request *request, struct writer *writer);
+
+/* RFC 9457 problem details. Returns false. */
+bool request_refuse(struct request *request, unsigned status, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* NULL if the query does not have it. */
+const char *request_parameter(const struct request *request, const char *name);
+
+/*
+ * Each of these leaves its output alone if the parameter is absent. If it is bad, they refuse the
+ * request, naming it, and return false.
+ */
+bool request_integer(struct request *request, const char *name, uint64_t minimum, uint64_t maximum,
+                     uint64_t *value);
+bool request_choice(struct request *request, const char *name, const char *const *choices,
+                    size_t count, int *index);
+bool request_time(struct request *request, const char *name, int64_t *wall_us);
+
+/* These refuse the request if there is no such thing, and then return NULL or NO_INDEX. */
+const struct snapshot *request_snapshot(struct request *request);
+uint32_t request_node(struct request *request, const char *guid);
+uint32_t request_captured_port(struct request *request);

@@ -1,0 +1,26 @@
+/* Every resource. server.c routes to them. */
+#pragma once
+
+#include "api/request.h"
+
+/* fabric_resources.c */
+void resource_nodes(struct request *request);
+void resource_node(struct request *request);
+void resource_links(struct request *request);
+void resource_ports(struct request *request);
+void resource_port(struct request *request);
+
+/* health_resources.c */
+void resource_summary(struct request *request);
+void resource_findings(struct request *request);
+void resource_alerts(struct request *request);
+void resource_fattree(struct request *request);
+void resource_healthz(struct request *request);
+void resource_readyz(struct request *request);
+
+/* history_resources.c */
+void resource_events(struct request *request);
+void resource_port_history(struct request *request);
+
+/* metrics.c */
+void resource_metrics(struct request *request);

@@ -1,0 +1,230 @@
+#include "api/server.h"
+
+#include "api/resources.h"
+#include "model/error.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { THREADS = 4, MAX_CONNECTIONS = 256, IDLE_SECONDS = 30 };
+
+struct server {
+    int socket; /* -1 once libmicrohttpd owns it */
+    char *url, *database_path;
+    struct MHD_Daemon *daemon;
+    GMutex lock;
+    struct view *view;
+};
+
+static void resource_index(struct request *request);
+
+#define PAGED "limit after"
+
+static const struct route_entry {
+    const char *pattern; /* a {name} matches one segment */
+    void (*resource)(struct request *request);
+    const char *parameters;
+} routes[] = {
+    {"/", resource_index, ""},
+    {"/api/v1/summary", resource_summary, ""},
+    {"/api/v1/alerts", resource_alerts, "state rule severity " PAGED},
+    {"/api/v1/findings", resource_findings, "rule severity " PAGED},
+    {"/api/v1/events", resource_events, "type " PAGED},
+    {"/api/v1/fattree", resource_fattree, ""},
+    {"/api/v1/nodes", resource_nodes, "type name " PAGED},
+    {"/api/v1/nodes/{guid}", resource_node, ""},
+    {"/api/v1/links", resource_links, PAGED},
+    {"/api/v1/ports", resource_ports, "guid state " PAGED},
+    {"/api/v1/ports/{guid}/{port}", resource_port, ""},
+    {"/api/v1/ports/{guid}/{port}/history", resource_port_history, "counter from to step"},
+    {"/metrics", resource_metrics, "detail"},
+    {"/healthz", resource_healthz, ""},
+    {"/readyz", resource_readyz, ""},
+};
+
+static void resource_index(struct request *request)
+{
+    g_autoptr(GString) text = g_string_new("fabwatchd " FABWATCH_VERSION);
+    g_string_append(text, request->view->vitals.simulated ? ", on a simulated fabric\n\n" : "\n\n");
+    for (size_t i = 1; i < G_N_ELEMENTS(routes); i++)
+        g_string_append_printf(text, "%s\n", routes[i].pattern);
+    request_respond_text(request, MHD_HTTP_OK, text->str);
+}
+
+static void clear_captures(struct request *request)
+{
+    for (size_t i = 0; i < REQUEST_MAX_CAPTURES; i++)
+        g_clear_pointer(&request->captures[i], g_free);
+}
+
+static bool matches(struct request *request, const char *pattern)
+{
+    const char *path = request->path;
+    clear_captures(request);
+    for (size_t captured = 0; *pattern && *path;) {
+        if (*pattern == '{') {
+            size_t length = strcspn(path, "/");
+            request->captures[captured++] = g_strndup(path, length);
+            path += length;
+            pattern = strchr(pattern, '}') + 1;
+        } else if (*pattern++ != *path++) {
+            return false;
+        }
+    }
+    return !*pattern && !*path;
+}
+
+struct parameter_check {
+    char **known;
+    const char *unknown;
+};
+
+static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+                                       const char *value)
+{
+    struct parameter_check *check = context;
+    if (*name && !g_strv_contains((const char *const *)check->known, name))
+        check->unknown = name;
+    return MHD_YES;
+}
+
+/* A misspelt filter must not quietly give the unfiltered answer. */
+static bool check_parameters(struct request *request, const struct route_entry *route)
+{
+    g_auto(GStrv) known = g_strsplit(route->parameters, " ", 0);
+    struct parameter_check check = {known};
+    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, check_parameter, &check);
+    return !check.unknown ||
+           request_refuse(request, MHD_HTTP_BAD_REQUEST, "there is no parameter '%s' here; %s%s",
+                          check.unknown, *known ? "there are: " : "there are none",
+                          route->parameters);
+}
+
+/* A web page can point a name of its own at 127.0.0.1, and would then be allowed to read us. */
+static bool check_host(struct request *request)
+{
+    const char *header =
+        MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
+    if (!header)
+        return true;
+    g_autofree char *url = g_strconcat("http://", header, NULL), *host = NULL;
+    if (g_uri_split_network(url, 0, NULL, &host, NULL, NULL) &&
+        (g_hostname_is_ip_address(host) || g_ascii_strcasecmp(host, "localhost") == 0))
+        return true;
+    return request_refuse(request, MHD_HTTP_FORBIDDEN,
+                          "the Host header must be localhost or an address, not '%s'", header);
+}
+
+static void dispatch(struct request *request, const char *method)
+{
+    const struct route_entry *route = routes, *end = routes + G_N_ELEMENTS(routes);
+    while (route < end && !matches(request, route->pattern))
+        route++;
+    if (route == end)
+        request_refuse(request, MHD_HTTP_NOT_FOUND, "there is nothing at %s; / lists the paths",
+                       request->path);
+    else if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+        request_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "%s can only be read", request->path);
+    else if (check_parameters(request, route))
+        route->resource(request);
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *upload, size_t *upload_size, void **state)
+{
+    struct server *server = context;
+    /* An answer given on the first call, which brings only the headers, closes the connection. */
+    if (!*state && strcmp(method, MHD_HTTP_METHOD_GET) == 0) {
+        *state = server;
+        return MHD_YES;
+    }
+    if (*upload_size)
+        return MHD_NO;
+
+    struct request request = {connection, path, .database_path = server->database_path,
+                              .outcome = MHD_NO};
+    g_mutex_lock(&server->lock);
+    request.view = view_ref(server->view);
+    g_mutex_unlock(&server->lock);
+    if (check_host(&request))
+        dispatch(&request, method);
+    clear_captures(&request);
+    view_unref(request.view);
+    return request.outcome;
+}
+
+static char *describe_socket(int socket)
+{
+    struct sockaddr_storage address = {0};
+    socklen_t length = sizeof address;
+    char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+    getsockname(socket, (struct sockaddr *)&address, &length);
+    getnameinfo((struct sockaddr *)&address, length, host, sizeof host, port, sizeof port,
+                NI_NUMERICHOST | NI_NUMERICSERV);
+    return g_strdup_printf(address.ss_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host,
+                           port);
+}
+
+struct server *server_new(const struct listen_address *address, GError **error)
+{
+    int fd = socket(address->socket.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0 ||
+        bind(fd, (const struct sockaddr *)&address->socket, address->length) < 0 ||
+        listen(fd, SOMAXCONN) < 0) {
+        error_set(error, "cannot listen on %s: %s. %shoose another address with --listen",
+                  address->text, g_strerror(errno),
+                  errno == EADDRINUSE ? "Stop what is using it, or c" : "C");
+        if (fd >= 0)
+            close(fd);
+        return NULL;
+    }
+    struct server *server = g_new(struct server, 1);
+    *server = (struct server){fd, describe_socket(fd)};
+    g_mutex_init(&server->lock);
+    return server;
+}
+
+bool server_start(struct server *server, const char *database_path, GError **error)
+{
+    server->database_path = g_strdup(database_path);
+    server->daemon = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+                                      on_request, server, MHD_OPTION_LISTEN_SOCKET, server->socket,
+                                      MHD_OPTION_THREAD_POOL_SIZE, THREADS,
+                                      MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+                                      MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    server->socket = -1;
+    return server->daemon ||
+           error_set(error, "cannot start the HTTP server: %s", g_strerror(errno));
+}
+
+void server_publish(struct server *server, struct view *view)
+{
+    g_mutex_lock(&server->lock);
+    struct view *old = server->view;
+    server->view = view;
+    g_mutex_unlock(&server->lock);
+    view_unref(old);
+}
+
+const char *server_url(const struct server *server)
+{
+    return server->url;
+}
+
+void server_free(struct server *server)
+{
+    if (!server)
+        return;
+    if (server->daemon)
+        MHD_stop_daemon(server->daemon);
+    if (server->socket >= 0)
+        close(server->socket);
+    view_unref(server->view);
+    g_mutex_clear(&server->lock);
+    g_free(server->url);
+    g_free(server->database_path);
+    g_free(server);
+}

@@ -1,0 +1,19 @@
+/* The HTTP server, on its own threads. It shows whatever view was last published. */
+#pragma once
+
+#include "api/view.h"
+
+struct server;
+
+/* Takes the address, so that a clash shows at once, but answers nothing until it is started. */
+struct server *server_new(const struct listen_address *address, GError **error);
+void server_free(struct server *server); /* accepts NULL */
+
+/* A view must have been published. */
+bool server_start(struct server *server, const char *database_path, GError **error);
+
+/* Takes over the reference. */
+void server_publish(struct server *server, struct view *view);
+
+/* As "http://127.0.0.1:8315", with the port that was really given. */
+const char *server_url(const struct server *server);

@@ -1,0 +1,36 @@
+/* All that the API shows of the present. The daemon publishes one; it is counted and immutable. */
+#pragma once
+
+#include "config/config.h"
+#include "model/alert.h"
+
+/* The monitor's account of itself. */
+struct vitals {
+    bool simulated;
+    bool seeing; /* the last sweep worked, and the next is not overdue */
+    uint64_t sweeps, failed_sweeps;
+    double sweep_seconds; /* the last, through to publishing */
+    struct sweep_stats sweep_stats;
+    bool reload_failed;
+    bool storage_failing;
+    uint64_t sweeps_not_stored;
+};
+
+struct view {
+    struct config *config;
+    /* NULL until there has been a sweep. Unless we are seeing, every state in it is unknown. */
+    struct snapshot *snapshot;
+    struct census census;
+    struct fattree *fattree; /* NULL unless we are seeing, and the configured roots exist */
+    GPtrArray *findings;     /* worst first */
+    GPtrArray *alerts;       /* newest first */
+    struct vitals vitals;
+};
+
+/* Takes over the references in `contents`. */
+struct view *view_new(const struct view *contents);
+struct view *view_ref(const struct view *view);
+void view_unref(struct view *view); /* accepts NULL */
+
+/* NAN if there has been no sweep. */
+double view_age_seconds(const struct view *view);

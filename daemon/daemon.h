@@ -1,0 +1,17 @@
+/*
+ * The event loop. It takes each sweep from the watch, has it judged, publishes the result to the
+ * server and hands it to the recorder. It also handles signals, and notices a sweep that hangs.
+ */
+#pragma once
+
+#include "config/config.h"
+
+struct daemon_options {
+    const char *config_path; /* or NULL */
+    const struct config_override *overrides;
+    bool demo;
+    const char *demo_file; /* or NULL */
+};
+
+/* Returns true after SIGTERM or SIGINT, and false if it could not start. */
+bool daemon_run(const struct daemon_options *options, GError **error);

@@ -1,0 +1,30 @@
+/*
+ * Runs the rules on each sweep, and keeps what they need from one sweep to the next. It reads no
+ * clock and does no I/O, so a week of sweeps can be judged in a test.
+ */
+#pragma once
+
+#include "api/view.h"
+#include "store/store.h"
+
+#define RULE_STORAGE_FAILING "storage-failing"
+
+struct judge;
+
+/* Takes over the recollection's contents. */
+struct judge *judge_new(struct recollection *recollection, int64_t steady_us);
+void judge_free(struct judge *judge); /* accepts NULL */
+
+struct judge_case {
+    const struct config *config;
+    const struct snapshot *snapshot; /* NULL if the sweep failed */
+    const char *blindness;           /* then, why */
+    const char *storage_failure;     /* NULL while the database can be written */
+    int64_t wall_us, steady_us;
+};
+
+/* Returns what is to be stored. */
+struct store_batch *judge_sweep(struct judge *judge, const struct judge_case *sweep);
+
+/* Gives the view new references to the snapshot, findings and alerts as they stand. */
+void judge_fill_view(const struct judge *judge, struct view *view);

@@ -1,0 +1,91 @@
+#include "daemon/daemon.h"
+#include "daemon/log.h"
+#include "model/error.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+enum { EXIT_CANNOT_RUN = 2 };
+
+/* Static, because they are parsed once and last as long as the process. */
+static char *config_path, *listen_on, *database, *interval, *link_interval, *adapter, *port;
+static char *node_name_map, *from;
+static gboolean demo, check_config, version;
+
+static const GOptionEntry entries[] = {
+    {"config", 0, 0, G_OPTION_ARG_FILENAME, &config_path, "Read this configuration", "FILE"},
+    {"listen", 0, 0, G_OPTION_ARG_STRING, &listen_on, "Serve here (127.0.0.1:8315)",
+     "ADDRESS:PORT"},
+    {"db", 0, 0, G_OPTION_ARG_FILENAME, &database, "Keep history in this database", "FILE"},
+    {"interval", 0, 0, G_OPTION_ARG_STRING, &interval, "Sweep this often (10)", "SECONDS"},
+    {"link-interval", 0, 0, G_OPTION_ARG_STRING, &link_interval,
+     "Read link state at most this often (5)", "SECONDS"},
+    {"adapter", 'C', 0, G_OPTION_ARG_STRING, &adapter, "Use this adapter", "ADAPTER"},
+    {"port", 'P', 0, G_OPTION_ARG_STRING, &port, "Use this port", "PORT"},
+    {"node-name-map", 0, 0, G_OPTION_ARG_FILENAME, &node_name_map, "Name nodes from this file",
+     "FILE"},
+    {"demo", 0, 0, G_OPTION_ARG_NONE, &demo, "Watch a simulated fabric", NULL},
+    {"from", 0, 0, G_OPTION_ARG_FILENAME, &from, "With --demo: simulate the fabric in this dump",
+     "FILE"},
+    {"check-config", 0, 0, G_OPTION_ARG_NONE, &check_config, "Check the configuration and exit",
+     NULL},
+    {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version and exit", NULL},
+    {0},
+};
+
+static bool parse_arguments(int argc, char **argv, GError **error)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context,
+                                 "Watches an InfiniBand fabric without changing it, and serves "
+                                 "what it finds over HTTP.\nRuns in the foreground. SIGHUP "
+                                 "reloads the configuration.");
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!g_option_context_parse(context, &argc, &argv, error))
+        return false;
+    if (argc > 1)
+        return error_set(error, "unexpected argument '%s'; see 'fabwatchd --help'", argv[1]);
+    if (from && !demo)
+        return error_set(error, "--from needs --demo: a file is served as a simulated fabric");
+    if (demo && (adapter || port))
+        return error_set(error, "-C and -P choose a live port, so they cannot go with --demo");
+    return true;
+}
+
+static bool run(GError **error)
+{
+    const struct config_override overrides[] = {
+        {"--listen", "listen", listen_on},
+        {"--db", "database", database},
+        {"--interval", "interval", interval},
+        {"--link-interval", "link_interval", link_interval},
+        {"-C", "adapter", adapter},
+        {"-P", "port", port},
+        {"--node-name-map", "node_name_map", node_name_map},
+        {0},
+    };
+    const struct daemon_options options = {
+        config_path || demo ? config_path : config_default_path(), overrides, demo, from};
+    if (version)
+        return puts("fabwatchd " FABWATCH_VERSION) >= 0;
+    if (!check_config)
+        return daemon_run(&options, error);
+
+    g_autoptr(Config) config = config_load(options.config_path, overrides, error);
+    if (config && config->path)
+        printf("%s is valid\n", config->path);
+    else if (config)
+        puts("there is no configuration file; the defaults apply");
+    return config;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    log_start();
+    g_autoptr(GError) error = NULL;
+    if (parse_arguments(argc, argv, &error) && run(&error))
+        return 0;
+    fprintf(stderr, "fabwatchd: %s\n", error ? error->message : "cannot write the output");
+    return EXIT_CANNOT_RUN;
+}

@@ -1,0 +1,139 @@
+#include "daemon/recorder.h"
+
+/* Each waiting batch holds a snapshot, and those are large. */
+enum { MAX_WAITING_BATCHES = 3, MAX_WAITING_ROWS = 100000 };
+
+struct recorder {
+    struct store *store;
+    GThread *thread;
+
+    GMutex lock;
+    GCond woken;
+    GQueue waiting;
+    struct store_batch *unwritten; /* what a failed write left, without its snapshot */
+    int64_t max_bytes;
+    char *failure;
+    uint64_t sweeps_dropped;
+    bool stopping;
+};
+
+static void prepend_keeping_newest(GArray *into, GArray *older)
+{
+    size_t count;
+    g_autofree void *rows = g_array_steal(older, &count);
+    g_array_prepend_vals(into, rows, count);
+    if (into->len > MAX_WAITING_ROWS)
+        g_array_remove_range(into, 0, into->len - MAX_WAITING_ROWS);
+}
+
+static void drop_snapshot(struct recorder *recorder, struct store_batch *batch)
+{
+    recorder->sweeps_dropped += batch->snapshot != NULL;
+    g_clear_pointer(&batch->snapshot, snapshot_unref);
+    /* The next stored reading decides where deltas resume, so these could be counted twice. */
+    g_array_set_size(batch->increases, 0);
+}
+
+/* Frees `older`, after moving its events and its alerts' latest states into `newer`. */
+static void fold_into(struct store_batch *newer, struct store_batch *older)
+{
+    prepend_keeping_newest(newer->events, older->events);
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < newer->alerts->len; i++)
+        g_hash_table_add(ids, ((struct alert *)newer->alerts->pdata[i])->id);
+    for (unsigned i = 0; i < older->alerts->len; i++)
+        if (!g_hash_table_contains(ids, ((struct alert *)older->alerts->pdata[i])->id))
+            g_ptr_array_add(newer->alerts, alert_ref(older->alerts->pdata[i]));
+    store_batch_free(older);
+}
+
+/* Called with the lock held, which it lets go of while writing. */
+static void write_batch(struct recorder *recorder, struct store_batch *batch)
+{
+    if (recorder->unwritten)
+        fold_into(batch, g_steal_pointer(&recorder->unwritten));
+    int64_t max_bytes = recorder->max_bytes;
+    g_autoptr(GError) error = NULL;
+    g_mutex_unlock(&recorder->lock);
+    if (store_write(recorder->store, batch, max_bytes, &error))
+        g_clear_pointer(&batch, store_batch_free);
+    g_mutex_lock(&recorder->lock);
+
+    g_free(recorder->failure);
+    recorder->failure = error ? g_strdup(error->message) : NULL;
+    if (batch)
+        drop_snapshot(recorder, batch);
+    recorder->unwritten = batch;
+}
+
+static void *run(void *pointer)
+{
+    struct recorder *recorder = pointer;
+    g_mutex_lock(&recorder->lock);
+    while (!recorder->stopping || recorder->waiting.length) {
+        if (recorder->waiting.length)
+            write_batch(recorder, g_queue_pop_head(&recorder->waiting));
+        else
+            g_cond_wait(&recorder->woken, &recorder->lock);
+    }
+    if (recorder->unwritten)
+        write_batch(recorder, g_steal_pointer(&recorder->unwritten));
+    g_mutex_unlock(&recorder->lock);
+    return NULL;
+}
+
+struct recorder *recorder_start(struct store *store)
+{
+    struct recorder *recorder = g_new0(struct recorder, 1);
+    recorder->store = store;
+    g_mutex_init(&recorder->lock);
+    g_cond_init(&recorder->woken);
+    recorder->thread = g_thread_new("recorder", run, recorder);
+    return recorder;
+}
+
+void recorder_stop(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    g_mutex_lock(&recorder->lock);
+    recorder->stopping = true;
+    g_cond_signal(&recorder->woken);
+    g_mutex_unlock(&recorder->lock);
+    g_thread_join(recorder->thread);
+
+    if (recorder->failure)
+        g_warning("the last events and alerts were not stored: %s", recorder->failure);
+    store_batch_free(recorder->unwritten);
+    store_close(recorder->store);
+    g_free(recorder->failure);
+    g_mutex_clear(&recorder->lock);
+    g_cond_clear(&recorder->woken);
+    g_free(recorder);
+}
+
+void recorder_submit(struct recorder *recorder, struct store_batch *batch, int64_t max_bytes)
+{
+    g_mutex_lock(&recorder->lock);
+    recorder->max_bytes = max_bytes;
+    if (recorder->waiting.length == MAX_WAITING_BATCHES) {
+        struct store_batch *dropped = g_queue_pop_tail(&recorder->waiting);
+        drop_snapshot(recorder, dropped);
+        fold_into(batch, dropped);
+    }
+    g_queue_push_tail(&recorder->waiting, batch);
+    g_cond_signal(&recorder->woken);
+    g_mutex_unlock(&recorder->lock);
+}
+
+char *recorder_failure(struct recorder *recorder)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&recorder->lock);
+    return g_strdup(recorder->failure);
+}
+
+uint64_t recorder_sweeps_dropped(struct recorder *recorder)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&recorder->lock);
+    return recorder->sweeps_dropped;
+}

@@ -1,0 +1,22 @@
+/*
+ * The thread that writes the database, so that a slow or full disk delays nothing else. When it
+ * falls behind, sweeps are dropped from the history; events and alerts wait for the next write.
+ */
+#pragma once
+
+#include "store/store.h"
+
+struct recorder;
+
+/* Takes over the store. */
+struct recorder *recorder_start(struct store *store);
+
+/* Writes what is waiting, then ends. Accepts NULL. */
+void recorder_stop(struct recorder *recorder);
+
+/* Takes over the batch. */
+void recorder_submit(struct recorder *recorder, struct store_batch *batch, int64_t max_bytes);
+
+/* Why the last write failed, or NULL. The caller frees it. */
+char *recorder_failure(struct recorder *recorder);
+uint64_t recorder_sweeps_dropped(struct recorder *recorder);

@@ -1,0 +1,14 @@
+/* Where the database lives. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct state_path {
+    char *database;
+    char *temporary_folder; /* NULL unless it is to be removed at the end */
+};
+
+/* `configured` may be NULL: the demo then gets a temporary folder, and others the default. */
+bool state_path_prepare(struct state_path *path, const char *configured, bool demo, GError **error);
+void state_path_clear(struct state_path *path);

@@ -1,0 +1,149 @@
+#include "daemon/watch.h"
+
+#include <stdatomic.h>
+
+/* While blind, look again this soon, whatever the interval. */
+static const int64_t MAX_RETRY_US = 5 * G_TIME_SPAN_SECOND;
+
+struct watch {
+    struct mad_transport *transport;
+    struct sweeper *sweeper;
+    struct config *config; /* the thread's own */
+    void (*notify)(void *data);
+    void *data;
+    GThread *thread;
+    GAsyncQueue *reports;
+    int64_t probe_until_us;
+
+    GMutex lock;
+    GCond woken;
+    atomic_bool stopping;
+    struct config *next_config;
+};
+
+void sweep_report_free(struct sweep_report *report)
+{
+    snapshot_unref(report->snapshot);
+    g_free(report->failure);
+    g_free(report);
+}
+
+static bool may_sweep(void *watch)
+{
+    return !((struct watch *)watch)->stopping;
+}
+
+static bool may_probe(void *watch)
+{
+    return may_sweep(watch) && g_get_monotonic_time() < ((struct watch *)watch)->probe_until_us;
+}
+
+static bool sweep_and_report(struct watch *watch, unsigned parts, int64_t started_at_us)
+{
+    g_autoptr(GError) error = NULL;
+    struct sweep_report *report = g_new0(struct sweep_report, 1);
+    report->started_at_us = started_at_us;
+    report->snapshot = sweeper_sweep(watch->sweeper, parts, g_get_real_time(),
+                                     (struct mad_watcher){may_sweep, watch}, &error);
+    report->failure = error ? g_strdup(error->message) : NULL;
+    report->stats = sweeper_stats(watch->sweeper);
+    if (error && watch->stopping) {
+        sweep_report_free(report);
+        return false;
+    }
+    g_async_queue_push(watch->reports, report);
+    watch->notify(watch->data);
+    return !error;
+}
+
+static int64_t pause_us(const struct watch *watch, bool seeing)
+{
+    return seeing ? watch->config->interval_us : MIN(watch->config->interval_us, MAX_RETRY_US);
+}
+
+/* A new configuration is taken up while waiting, since it may shorten the wait. */
+static void wait_for_turn(struct watch *watch, int64_t last_start_us, bool seeing)
+{
+    g_mutex_lock(&watch->lock);
+    do {
+        if (watch->next_config) {
+            sweeper_configure(watch->sweeper, &watch->next_config->sweep);
+            config_unref(watch->config);
+            watch->config = g_steal_pointer(&watch->next_config);
+        }
+    } while (!watch->stopping && g_cond_wait_until(&watch->woken, &watch->lock,
+                                                   last_start_us + pause_us(watch, seeing)));
+    g_mutex_unlock(&watch->lock);
+}
+
+static void *run(void *pointer)
+{
+    struct watch *watch = pointer;
+    for (int64_t links_read_at_us = 0; !watch->stopping;) {
+        int64_t start_us = g_get_monotonic_time();
+        bool links_due = start_us - links_read_at_us >= watch->config->link_interval_us;
+        if (links_due)
+            links_read_at_us = start_us;
+        bool seeing =
+            sweep_and_report(watch, SWEEP_COUNTERS | (links_due ? SWEEP_LINKS : 0), start_us);
+
+        /* Probes end in time for the next sweep, but always get one turn. */
+        int64_t timeout_us = watch->config->mad.timeout_ms * G_TIME_SPAN_MILLISECOND;
+        watch->probe_until_us = MAX(start_us + watch->config->interval_us - 2 * timeout_us,
+                                    g_get_monotonic_time() + timeout_us * 3 / 2);
+        if (seeing)
+            sweeper_probe_silent(watch->sweeper, (struct mad_watcher){may_probe, watch});
+        wait_for_turn(watch, start_us, seeing);
+    }
+    return NULL;
+}
+
+struct watch *watch_start(struct mad_transport *transport, const struct config *config,
+                          const struct snapshot *remembered, void (*notify)(void *data), void *data)
+{
+    struct watch *watch = g_new0(struct watch, 1);
+    watch->transport = transport;
+    watch->config = config_ref(config);
+    watch->sweeper = sweeper_new(transport, &config->sweep, remembered);
+    watch->notify = notify;
+    watch->data = data;
+    watch->reports = g_async_queue_new_full((GDestroyNotify)sweep_report_free);
+    g_mutex_init(&watch->lock);
+    g_cond_init(&watch->woken);
+    watch->thread = g_thread_new("sweeper", run, watch);
+    return watch;
+}
+
+void watch_stop(struct watch *watch)
+{
+    if (!watch)
+        return;
+    g_mutex_lock(&watch->lock);
+    watch->stopping = true;
+    g_cond_signal(&watch->woken);
+    g_mutex_unlock(&watch->lock);
+    g_thread_join(watch->thread);
+
+    sweeper_free(watch->sweeper);
+    mad_transport_free(watch->transport);
+    config_unref(watch->config);
+    config_unref(watch->next_config);
+    g_async_queue_unref(watch->reports);
+    g_mutex_clear(&watch->lock);
+    g_cond_clear(&watch->woken);
+    g_free(watch);
+}
+
+void watch_configure(struct watch *watch, const struct config *config)
+{
+    g_mutex_lock(&watch->lock);
+    config_unref(watch->next_config);
+    watch->next_config = config_ref(config);
+    g_cond_signal(&watch->woken);
+    g_mutex_unlock(&watch->lock);
+}
+
+struct sweep_report *watch_take_report(struct watch *watch)
+{
+    return g_async_queue_try_pop(watch->reports);
+}

@@ -1,0 +1,249 @@
+#include "config/config.h"
+
+#include "config/settings.h"
+#include "formats/name_map.h"
+#include "formats/text_file.h"
+#include "mad/umad_transport.h"
+#include "model/error.h"
+#include "model/text.h"
+#include "report/fattree_options.h"
+
+#include <netdb.h>
+#include <netinet/in.h>
+#include <string.h>
+
+#define SYSTEM_CONFIG "/etc/fabwatch/fabwatch.conf"
+#define DEFAULT_LISTEN "127.0.0.1:8315"
+
+enum { DAY = 86400 };
+
+const char *const metrics_detail_names[METRICS_DETAIL_COUNT] = {"summary", "core", "full"};
+
+static bool is_loopback(const struct sockaddr_storage *address)
+{
+    if (address->ss_family == AF_INET6)
+        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
+    return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+}
+
+static bool parse_listen(const char *text, void *field, GError **error)
+{
+    struct listen_address *address = field;
+    g_autofree char *url = g_strconcat("http://", text, NULL), *host = NULL, *service = NULL;
+    int port = -1;
+    struct addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
+                             .ai_socktype = SOCK_STREAM};
+    struct addrinfo *found = NULL;
+    if (!strpbrk(text, "/@?#") && g_uri_split_network(url, 0, NULL, &host, &port, NULL) &&
+        port >= 0) {
+        service = g_strdup_printf("%d", port);
+        getaddrinfo(strcmp(host, "localhost") == 0 ? "127.0.0.1" : host, service, &hints, &found);
+    }
+    if (!found)
+        return error_set(error, "must be an address and a port, as " DEFAULT_LISTEN ", not '%s'",
+                         text);
+    *address = (struct listen_address){.length = found->ai_addrlen};
+    memcpy(&address->socket, found->ai_addr, found->ai_addrlen);
+    g_strlcpy(address->text, text, sizeof address->text);
+    freeaddrinfo(found);
+    if (!is_loopback(&address->socket))
+        return error_set(error,
+                         "must be a loopback address, not '%s': the API has no TLS or tokens. "
+                         "To reach it from elsewhere, use an SSH tunnel or a reverse proxy",
+                         text);
+    return true;
+}
+
+static bool parse_detail(const char *text, void *field, GError **error)
+{
+    *(int *)field = text_index(metrics_detail_names, METRICS_DETAIL_COUNT, text);
+    return *(int *)field >= 0 || error_set(error, "must be summary, core or full, not '%s'", text);
+}
+
+static bool parse_limit(const char *text, void *field, GError **error)
+{
+    if (g_ascii_strcasecmp(text, "off") == 0) {
+        *(int64_t *)field = THRESHOLD_OFF;
+        return true;
+    }
+    return g_ascii_string_to_signed(text, 10, 0, INT64_MAX, field, NULL) ||
+           error_set(error, "must be a whole number from 0, or off, not '%s'", text);
+}
+
+#define AT(member) offsetof(struct config, member)
+
+static const struct setting fixed_settings[] = {
+    {NULL, "listen", SETTING_CUSTOM, AT(listen), .parse = parse_listen},
+    {NULL, "database", SETTING_PATH, AT(database)},
+    {NULL, "max_database_gib", SETTING_NUMBER, AT(max_database_gib), 0.001, 100000},
+    {NULL, "metrics_detail", SETTING_CUSTOM, AT(metrics_detail), .parse = parse_detail},
+    {NULL, "adapter", SETTING_TEXT, AT(adapter)},
+    {NULL, "port", SETTING_INTEGER, AT(port), 0, NODE_MAX_PORTS},
+    {NULL, "interval", SETTING_DURATION, AT(interval_us), 0.1, DAY},
+    {NULL, "link_interval", SETTING_DURATION, AT(link_interval_us), 0.1, DAY},
+    {NULL, "verify_period", SETTING_DURATION, AT(sweep.verify_period_us), 1, DAY},
+    {NULL, "forget_after", SETTING_DURATION, AT(sweep.forget_after_us), 1, 3650.0 * DAY},
+    {NULL, "resolve_after", SETTING_DURATION, AT(resolve_after_us), 0, 30 * DAY},
+    {NULL, "node_name_map", SETTING_PATH, AT(node_name_map)},
+    {NULL, "exclude", SETTING_LIST, AT(sweep.exclude)},
+
+    {"mad", "smp_window", SETTING_INTEGER, AT(sweep.smp.window), 1, 64},
+    {"mad", "pma_window", SETTING_INTEGER, AT(sweep.pma.window), 1, MAD_MAX_WINDOW},
+    {"mad", "device_window", SETTING_INTEGER, AT(mad.device_window), 1, 16},
+    {"mad", "timeout_ms", SETTING_INTEGER, AT(mad.timeout_ms), 10, 10000},
+    {"mad", "retries", SETTING_INTEGER, AT(mad.retries), 0, 10},
+    {"mad", "m_key_file", SETTING_PATH, AT(m_key_file)},
+    {"mad", "pkey_index", SETTING_INTEGER, AT(pkey_index), 0, UINT16_MAX},
+    {"mad", "service_level", SETTING_INTEGER, AT(sweep.service_level), 0, 15},
+
+    {"fattree", "roots_regex", SETTING_TEXT, AT(roots_regex)},
+    {"fattree", "roots_file", SETTING_PATH, AT(roots_file)},
+    {"fattree", "smdb", SETTING_PATH, AT(smdb)},
+    {"fattree", "rail_pattern", SETTING_TEXT, AT(rail_pattern)},
+
+    /* Last, because a limit for each error counter follows. */
+    {"thresholds", "window", SETTING_DURATION, AT(thresholds.window_us), 1, DAY},
+    {"thresholds", "symbol_errors_per_bit", SETTING_NUMBER, AT(thresholds.symbol_errors_per_bit),
+     1e-20, 1e-3},
+};
+
+static GArray *list_settings(void)
+{
+    GArray *settings = g_array_new(FALSE, FALSE, sizeof(struct setting));
+    g_array_append_vals(settings, fixed_settings, G_N_ELEMENTS(fixed_settings));
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        struct setting limit = {"thresholds", counter_table[counter].name, SETTING_CUSTOM,
+                                AT(thresholds.limits) + counter * sizeof(int64_t),
+                                .parse = parse_limit};
+        if (counter_is_error(counter))
+            g_array_append_val(settings, limit);
+    }
+    return settings;
+}
+
+static struct config *new_with_defaults(void)
+{
+    struct config *config = g_atomic_rc_box_new(struct config);
+    *config = (struct config){
+        .max_database_gib = 10,
+        .metrics_detail = METRICS_FULL,
+        .port = LOCAL_PORT_ANY,
+        .pkey_index = UMAD_TRANSPORT_FIND_PKEY,
+        .interval_us = 10 * G_TIME_SPAN_SECOND,
+        .link_interval_us = 5 * G_TIME_SPAN_SECOND,
+        .sweep = sweep_default_settings,
+        .thresholds = thresholds_default(),
+        .resolve_after_us = 5 * G_TIME_SPAN_MINUTE,
+        .fattree.optional = true,
+        .mad = sweep_default_settings.smp,
+    };
+    parse_listen(DEFAULT_LISTEN, &config->listen, NULL);
+    return config;
+}
+
+static bool apply_override(struct config *config, const struct config_override *override,
+                           GError **error)
+{
+    const struct setting *setting = fixed_settings;
+    while (strcmp(setting->name, override->setting) != 0)
+        setting++;
+    if (settings_assign(setting, override->value, config, error))
+        return true;
+    g_prefix_error(error, "%s ", override->option);
+    return false;
+}
+
+/* Its content is never quoted in a message. */
+static bool read_m_key(const char *path, uint64_t *m_key, GError **error)
+{
+    g_auto(TextFile) file = {0};
+    if (!text_file_read(&file, path, 1, error))
+        return false;
+    const char *line = text_file_next_line(&file);
+    if (!line || g_ascii_strncasecmp(line, "0x", 2) != 0 || !guid_parse(line, m_key))
+        return text_file_fail(&file, error,
+                              "expected an M_Key, as 0x and up to 16 hexadecimal digits");
+    return true;
+}
+
+static bool read_named_files(struct config *config, GError **error)
+{
+    if (config->m_key_file && !read_m_key(config->m_key_file, &config->mad.m_key, error))
+        return false;
+    struct mad_limits *channels[] = {&config->sweep.smp, &config->sweep.pma};
+    for (size_t i = 0; i < G_N_ELEMENTS(channels); i++) {
+        config->mad.window = channels[i]->window;
+        *channels[i] = config->mad;
+    }
+    if (config->node_name_map &&
+        !(config->sweep.names = name_map_load(config->node_name_map, error)))
+        return false;
+    if (fattree_options_load(&config->fattree, config->roots_regex, config->roots_file,
+                             config->smdb, config->rail_pattern, error))
+        return true;
+    g_prefix_error(error, "%s: in fattree: ", config->path);
+    return false;
+}
+
+const char *config_default_path(void)
+{
+    const char *path = g_getenv("FABWATCH_CONFIG");
+    if (path)
+        return *path ? path : NULL;
+    return g_file_test(SYSTEM_CONFIG, G_FILE_TEST_EXISTS) ? SYSTEM_CONFIG : NULL;
+}
+
+struct config *config_load(const char *path, const struct config_override *overrides,
+                           GError **error)
+{
+    g_autoptr(Config) config = new_with_defaults();
+    g_autoptr(GArray) settings = list_settings();
+    config->path = g_strdup(path);
+    if (path && !settings_read_file(settings, path, config, error))
+        return NULL;
+    for (; overrides && overrides->option; overrides++)
+        if (overrides->value && !apply_override(config, overrides, error))
+            return NULL;
+    return read_named_files(config, error) ? g_steal_pointer(&config) : NULL;
+}
+
+struct config *config_ref(const struct config *config)
+{
+    return g_atomic_rc_box_acquire((struct config *)config);
+}
+
+static void clear(void *pointer)
+{
+    struct config *config = pointer;
+    g_autoptr(GArray) settings = list_settings();
+    settings_clear(settings, config);
+    g_clear_pointer(&config->sweep.names, g_hash_table_unref);
+    fattree_options_clear(&config->fattree);
+    g_free(config->path);
+}
+
+void config_unref(struct config *config)
+{
+    if (config)
+        g_atomic_rc_box_release_full(config, clear);
+}
+
+const char *config_needs_restart(const struct config *running, const struct config *fresh)
+{
+    if (memcmp(&running->listen.socket, &fresh->listen.socket, running->listen.length) != 0)
+        return "listen";
+    if (g_strcmp0(running->database, fresh->database) != 0)
+        return "database";
+    if (g_strcmp0(running->adapter, fresh->adapter) != 0)
+        return "adapter";
+    if (running->port != fresh->port)
+        return "port";
+    return running->pkey_index != fresh->pkey_index ? "pkey_index" : NULL;
+}
+
+struct mad_transport *config_new_transport(const struct config *config, uint64_t accustomed_guid)
+{
+    return umad_transport_new(
+        &(struct local_port_request){config->adapter, config->port, accustomed_guid},
+        config->pkey_index);
+}

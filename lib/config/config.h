@@ -1,0 +1,66 @@
+/* The settings of both programs. Counted, and immutable once loaded: a reload makes another. */
+#pragma once
+
+#include "checks/fattree/fattree.h"
+#include "checks/health/counters.h"
+#include "mad/local_port.h"
+#include "sweep/sweeper.h"
+
+#include <sys/socket.h>
+
+enum metrics_detail { METRICS_SUMMARY, METRICS_CORE, METRICS_FULL, METRICS_DETAIL_COUNT };
+
+extern const char *const metrics_detail_names[METRICS_DETAIL_COUNT];
+
+struct listen_address {
+    struct sockaddr_storage socket;
+    socklen_t length;
+    char text[64];
+};
+
+struct config {
+    char *path; /* NULL if no file was read */
+
+    struct listen_address listen;
+    char *database; /* NULL for the default */
+    double max_database_gib;
+    int metrics_detail; /* enum metrics_detail */
+
+    char *adapter;
+    int port, pkey_index;
+    int64_t interval_us, link_interval_us;
+    struct sweep_settings sweep;
+
+    struct thresholds thresholds;
+    int64_t resolve_after_us;
+    struct fattree_options fattree;
+
+    /* As written. Their contents are in the members above. */
+    char *node_name_map, *m_key_file;
+    char *roots_regex, *roots_file, *smdb, *rail_pattern;
+    struct mad_limits mad;
+};
+
+/* A command-line option that stands for a top-level setting. A NULL value is one not given. */
+struct config_override {
+    const char *option, *setting, *value;
+};
+
+/* $FABWATCH_CONFIG, or else the system's file if there is one; NULL for none. */
+const char *config_default_path(void);
+
+/* Reads the file, if `path` is not NULL, and the files that it names. `overrides` ends in zeros. */
+struct config *config_load(const char *path, const struct config_override *overrides,
+                           GError **error);
+
+struct config *config_ref(const struct config *config);
+void config_unref(struct config *config); /* accepts NULL */
+
+typedef struct config Config;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_unref)
+
+/* The name of a setting that differs between the two and takes effect only at start; or NULL. */
+const char *config_needs_restart(const struct config *running, const struct config *fresh);
+
+/* A transport for the configured port, not yet opened. */
+struct mad_transport *config_new_transport(const struct config *config, uint64_t accustomed_guid);
