@@ -12,6 +12,8 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"sweep", command_sweep, "Print one snapshot of the fabric"},
+    {"ports", command_ports, "Show one node's ports, peers and counters"},
+    {"doctor", command_doctor, "Find out why this host cannot see the fabric"},
     {"fattree", command_fattree, "Check the cabling of a fat tree"},
 };
 

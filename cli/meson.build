@@ -1,9 +1,13 @@
 cli_sources = files(
+  'doctor.c',
   'fattree.c',
   'main.c',
   'options.c',
   'output.c',
+  'ports.c',
+  'progress.c',
   'source.c',
   'sweep.c',
+  'table.c',
 )
-cli_dependencies = [checks, formats, report]
+cli_dependencies = [config, sim]
