@@ -1,2 +1,3 @@
+subdir('tools')
 subdir('unit')
 subdir('fuzz')

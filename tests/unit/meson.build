@@ -4,6 +4,6 @@ unit_tests = [
 ]
 
 foreach name : unit_tests
-  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [checks, formats]),
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: daemon),
     protocol: 'tap', timeout: 300)
 endforeach

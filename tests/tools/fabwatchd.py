@@ -1,0 +1,106 @@
+"""Runs the daemon on a port of the kernel's choosing, and talks to it."""
+import http.client
+import json
+import re
+import signal
+import subprocess
+import uuid
+from pathlib import Path
+from typing import Any, Optional
+
+from places import BUILD, Environment, fake_host, wait_for
+
+
+class Daemon:
+    def __init__(self, folder: Path, *arguments: object, env: Optional[Environment] = None) -> None:
+        self.log_path = folder / f"fabwatchd-{uuid.uuid4().hex[:8]}.log"
+        self.database = folder / "fabwatch.db"
+        with open(self.log_path, "w") as log:
+            self.process = subprocess.Popen(
+                [BUILD / "fabwatchd", "--listen", "127.0.0.1:0", "--db", self.database,
+                 *map(str, arguments)], stderr=log, cwd=folder, env=env or fake_host())
+        self.port = int(self.wait_for_log(r"listening on http://127\.0\.0\.1:(\d+)")[1])
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def __enter__(self) -> "Daemon":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    @property
+    def log(self) -> str:
+        return self.log_path.read_text(errors="replace")
+
+    def wait_for_log(self, pattern: str) -> "re.Match[str]":
+        def logged() -> Optional["re.Match[str]"]:
+            running = self.process.poll() is None
+            match = re.search(pattern, self.log)
+            if not match and not running:
+                raise RuntimeError(f"fabwatchd exited with {self.process.returncode}:\n{self.log}")
+            return match
+
+        return wait_for(logged, f"fabwatchd to log {pattern}")
+
+    def stop(self) -> None:
+        """Fails unless it stops cleanly, which under the sanitizers means with nothing leaked."""
+        if self.process.returncode == -signal.SIGKILL:
+            return
+        self.process.terminate()
+        try:
+            self.process.wait(60)
+        finally:
+            self.kill()
+        if self.process.returncode != 0:
+            raise RuntimeError(f"fabwatchd exited with {self.process.returncode}:\n{self.log}")
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def request(self, path: str, method: str = "GET", headers: Optional[dict[str, str]] = None,
+                body: Optional[str] = None) -> tuple[http.client.HTTPResponse, bytes]:
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        try:
+            connection.request(method, path, body, headers or {})
+            response = connection.getresponse()
+            return response, response.read()
+        finally:
+            connection.close()
+
+    def text(self, path: str) -> str:
+        response, body = self.request(path)
+        if response.status != 200:
+            raise RuntimeError(f"{path} gave {response.status}: {body!r}")
+        return body.decode()
+
+    def get(self, resource: str) -> Any:
+        return json.loads(self.text(f"/api/v1/{resource}"))
+
+    def items(self, resource: str) -> list[Any]:
+        items: list[Any] = []
+        path = f"/api/v1/{resource}"
+        while path:
+            page = json.loads(self.text(path))
+            items += page["items"]
+            path = page["next"]
+        return items
+
+    def metrics(self, detail: str = "full") -> dict[str, float]:
+        lines = self.text(f"/metrics?detail={detail}").splitlines()
+        samples = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+        return {series: float(value) for series, value in samples}
+
+    def wait_for_sweeps(self, count: int = 1) -> Any:
+        """Returns the summary once that many more sweeps have ended."""
+        target = self.get("summary")["sweeps"] + count
+
+        def reached() -> Any:
+            summary = self.get("summary")
+            return summary["sweeps"] >= target and summary
+
+        return wait_for(reached, f"sweep {target}")
+
+    def wait_until_ready(self) -> Any:
+        wait_for(lambda: self.request("/readyz")[0].status == 200, "the first sweep")
+        return self.get("summary")
