@@ -1,0 +1,86 @@
+"""Cold and steady sweeps on ibsim, beside infiniband-diags and the floor."""
+import statistics
+
+from fabwatchd import Daemon
+from ibsim import Ibsim, Tap
+from measure import MODEL_US, SHAPES, Bench, median_of
+from places import BUILD, TOOLS, peer
+
+SILENT_ADAPTERS = 20
+STEADY_SWEEPS = 3
+
+
+def floor_seconds(fabric: Ibsim, size: str, tap: Tap) -> float:
+    radix, pods = SHAPES[size]
+    half = radix // 2
+    switches = pods * radix + half * (half // (radix // pods))
+    return median_of(lambda: float(
+        fabric.run(TOOLS / "pma_floor", 64, pods * half * half, switches, radix, tap=tap)), 5)
+
+
+def cold(bench: Bench, size: str, delay_us: int) -> tuple[float, int]:
+    """Returns the time and the SMPs that ibqueryerrors takes."""
+    fabric, tap = bench.fabric(size), bench.tap(delay_us)
+    env = fabric.environment(tap)
+    judged = size == "reference" and delay_us == MODEL_US
+    bench.heading(f"Sweeps: {size} fabric, {delay_us} µs round trip (a model)")
+
+    theirs = bench.seconds([peer("ibqueryerrors"), "--counters", "--skip-sl"], env, 1, (0, 1))
+    their_smps = int(tap.last_report()["smp"])
+    counter_passes = []
+
+    def sweep() -> float:
+        seconds = bench.seconds([BUILD / "fabwatch", "sweep"], env, 1)
+        counter_passes.append(float(tap.last_report()["pma_busy_s"]))
+        return seconds
+
+    bench.against_peer("cold sweep", median_of(sweep, 5), "ibqueryerrors", theirs,
+                       8 if size != "small" and delay_us == MODEL_US else None)
+    report = tap.last_report()
+    bench.against_floor("its counter pass", statistics.median(counter_passes), "pma_floor",
+                        floor_seconds(fabric, size, tap), 1.5 if judged else None)
+    bench.against_peer("discovery", bench.seconds([BUILD / "fabwatch", "sweep", "--no-counters"], env),
+                       "ibnetdiscover -o 8", bench.seconds([peer("ibnetdiscover"), "-o", 8], env),
+                       2 if judged else None)
+    if judged:
+        bench.figure("Sets sent", report["sets"], "MADs", at_most=0)
+        bench.figure("most SMPs in flight", report["peak_smp"], "MADs", at_most=8)
+        bench.figure("most counter queries in flight", report["peak_pma"], "MADs", at_most=64)
+        bench.figure("most in flight to one device", report["peak_per_device"], "MADs", at_most=2)
+    return theirs, their_smps
+
+
+def steady_sweeps(daemon: Daemon) -> tuple[float, float]:
+    """The median time of a sweep, through to publishing, and its mean number of SMPs."""
+    sent = 'fabwatch_mads_sent_total{class="smp"}'
+    before = daemon.metrics("summary")[sent]
+    seconds = median_of(lambda: float(daemon.wait_for_sweeps()["sweep_seconds"]), STEADY_SWEEPS)
+    return seconds, (daemon.metrics("summary")[sent] - before) / STEADY_SWEEPS
+
+
+def steady(bench: Bench, size: str, theirs: float, their_smps: int) -> None:
+    fabric, judged = bench.fabric(size), size == "reference"
+    with Daemon(bench.scratch(), env=fabric.environment(bench.tap())) as daemon:
+        daemon.wait_until_ready()
+        healthy, smps = steady_sweeps(daemon)
+        bench.against_peer("steady sweep", healthy, "ibqueryerrors", theirs, 20 if judged else None)
+        bench.against_peer("its SMPs", smps, "ibqueryerrors", their_smps, 3 if judged else None, "MADs")
+        if not judged:
+            return
+        adapters = [node["guid"] for node in daemon.items("nodes?type=adapter")]
+        silenced = adapters[1::len(adapters) // SILENT_ADAPTERS][:SILENT_ADAPTERS]
+        fabric.console(*(f'Error "H-{guid[2:]}"[1] 100' for guid in silenced))
+        bench.figure(f"the sweep that finds {SILENT_ADAPTERS} adapters silent",
+                     daemon.wait_for_sweeps()["sweep_seconds"])
+        bench.against_floor("steady sweep with them silent", steady_sweeps(daemon)[0], "healthy",
+                            healthy, 1.2)
+        fabric.console(*(f'Error "H-{guid[2:]}"[1] 0' for guid in silenced))
+
+
+def run(bench: Bench) -> None:
+    for size in bench.sizes:
+        theirs, their_smps = cold(bench, size, MODEL_US)
+        if size != "small":
+            steady(bench, size, theirs, their_smps)
+    for delay_us in (0, 1000) if bench.full else ():
+        cold(bench, "reference", delay_us)
