@@ -96,7 +96,8 @@ static char *blade_label(const struct chassis_slot *slot, unsigned number)
     return g_strdup_printf("blade %u, port %u/%u", slot->blade, slot->chip, number);
 }
 
-char *chassis_port_label(const struct snapshot *snapshot, uint32_t index)
+/* NULL if its number says it all. */
+static char *port_label(const struct snapshot *snapshot, uint32_t index)
 {
     const struct port *port = &snapshot->ports[index];
     const struct node *node = snapshot_node_of(snapshot, index);
@@ -114,4 +115,12 @@ char *chassis_port_label(const struct snapshot *snapshot, uint32_t index)
     if (has_twin_cages && port->number <= QUANTUM2_PORTS)
         return g_strdup_printf("cage/port %u/%u", (port->number + 1) / 2, 2 - port->number % 2);
     return NULL;
+}
+
+char *chassis_port_text(const struct snapshot *snapshot, uint32_t port)
+{
+    unsigned number = snapshot->ports[port].number;
+    g_autofree char *label = port_label(snapshot, port);
+    return label ? g_strdup_printf("port %u (%s)", number, label)
+                 : g_strdup_printf("port %u", number);
 }

@@ -30,8 +30,6 @@ struct chassis {
 /* The directors of a fabric, as a list that owns its struct chassis. */
 GPtrArray *chassis_list(const struct snapshot *snapshot);
 
-/*
- * Where to find a port, as "blade 16, port 2/20" or "cage/port 6/1"; NULL if its number says it
- * all. The caller frees it.
+/* As "port 7", "port 11 (cage/port 6/1)" or "port 20 (blade 16, port 2/20)". The caller frees it.
  */
-char *chassis_port_label(const struct snapshot *snapshot, uint32_t port);
+char *chassis_port_text(const struct snapshot *snapshot, uint32_t port);

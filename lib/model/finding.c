@@ -121,11 +121,8 @@ char *finding_identity(const struct finding *finding)
 
 char *finding_port_text(const struct snapshot *snapshot, uint32_t port)
 {
-    const char *name = snapshot_node_of(snapshot, port)->name;
-    unsigned number = snapshot->ports[port].number;
-    g_autofree char *label = chassis_port_label(snapshot, port);
-    return label ? g_strdup_printf("%s port %u (%s)", name, number, label)
-                 : g_strdup_printf("%s port %u", name, number);
+    g_autofree char *text = chassis_port_text(snapshot, port);
+    return g_strdup_printf("%s %s", snapshot_node_of(snapshot, port)->name, text);
 }
 
 char *finding_link_text(const struct snapshot *snapshot, uint32_t port)

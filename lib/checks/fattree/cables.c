@@ -6,6 +6,7 @@
 
 #include "checks/fattree/survey.h"
 #include "checks/fattree/wording.h"
+#include "model/chassis.h"
 #include "model/text.h"
 
 struct matching {
@@ -145,18 +146,48 @@ static void match_move(struct matching *matching, unsigned cable)
         report_cable(matching, cable, NULL, 0);
 }
 
-static void append_gap(GString *text, const struct graph *graph, const struct gap *gap)
+static void append_lost(GString *text, const struct snapshot *snapshot, uint32_t port)
 {
-    if (gap->lost_port != NO_INDEX) {
-        uint32_t far = graph->snapshot->ports[gap->lost_port].lost_peer;
-        g_autofree char *near_text = finding_port_text(graph->snapshot, gap->lost_port);
-        g_autofree char *far_text = finding_port_text(graph->snapshot, far);
-        g_string_append_printf(text, "; the link from %s to %s is down", near_text, far_text);
-    } else if (gap->upper != NO_INDEX) {
-        g_string_append_printf(text, "; a link to %s is missing", graph_name(graph, gap->upper));
-        if (gap->free_port != NO_INDEX) {
-            g_autofree char *port = finding_port_text(graph->snapshot, gap->free_port);
-            g_string_append_printf(text, ", probably from %s", port);
+    g_autofree char *near = finding_port_text(snapshot, port);
+    g_autofree char *far = finding_port_text(snapshot, snapshot->ports[port].lost_peer);
+    g_string_append_printf(text, "; the link from %s to %s is down", near, far);
+}
+
+/* Describes together the gaps towards one upper, from `first` on. Returns how many there are. */
+static unsigned append_lacking(GString *text, const struct matching *matching, const GArray *gaps,
+                               unsigned first)
+{
+    const struct graph *graph = matching->graph;
+    uint32_t upper = gap_at(matching, list_at(gaps, first))->upper;
+    g_autoptr(GArray) ports = list_new();
+    unsigned count = 0;
+    for (; first + count < gaps->len; count++) {
+        const struct gap *gap = gap_at(matching, list_at(gaps, first + count));
+        if (gap->upper != upper)
+            break;
+        if (gap->free_port != NO_INDEX)
+            list_add(ports, gap->free_port);
+    }
+    if (upper != NO_INDEX)
+        g_string_append_printf(text, "; it lacks %u to %s%s", count, graph_name(graph, upper),
+                               ports->len ? ", probably from " : "");
+    for (unsigned i = 0; i < ports->len; i++) {
+        g_autofree char *port = chassis_port_text(graph->snapshot, list_at(ports, i));
+        g_string_append_printf(text, "%s%s", wording_separator(i, ports->len), port);
+    }
+    return count;
+}
+
+/* Among the gaps towards one upper, lost links come first. */
+static void append_gaps(GString *text, const struct matching *matching, const GArray *gaps)
+{
+    for (unsigned i = 0; i < gaps->len;) {
+        uint32_t lost_port = gap_at(matching, list_at(gaps, i))->lost_port;
+        if (lost_port == NO_INDEX) {
+            i += append_lacking(text, matching, gaps, i);
+        } else {
+            append_lost(text, matching->graph->snapshot, lost_port);
+            i++;
         }
     }
 }
@@ -167,8 +198,7 @@ static void report_uplinks(const struct matching *matching, uint32_t lower, cons
 {
     const struct graph *graph = matching->graph;
     g_autoptr(GString) details = g_string_new(NULL);
-    FOR_LIST (gap, gaps)
-        append_gap(details, graph, gap_at(matching, gap));
+    append_gaps(details, matching, gaps);
     FOR_LIST (port, surplus) {
         g_autofree char *near = finding_port_text(graph->snapshot, port);
         g_string_append_printf(details, "; the link from %s to %s is one too many", near,

@@ -11,6 +11,7 @@
 #include "checks/fattree/sets.h"
 #include "checks/fattree/tally.h"
 #include "checks/fattree/tier.h"
+#include "checks/fattree/twins.h"
 
 enum { SET_ASIDE = -2 };
 
@@ -76,6 +77,14 @@ static bool belongs_below(const struct climb *climb, uint32_t vertex)
     return false;
 }
 
+static bool leads_to_hosts(const struct climb *climb, uint32_t vertex)
+{
+    FOR_EDGES (edge, climb->graph, vertex)
+        if (climb->height[edge->to] == NO_LEVEL && climb->graph->vertices[edge->to].hosts)
+            return true;
+    return climb->graph->vertices[vertex].hosts;
+}
+
 /* Leaves for later the uppers that only touch their group: by a wrong cable, or from below. */
 static void drop_loose_uppers(struct climb *climb, const struct tier *tier,
                               const struct group *group)
@@ -85,9 +94,9 @@ static void drop_loose_uppers(struct climb *climb, const struct tier *tier,
         tally_add(&usual, tier_reach(tier, upper), tier_reach(tier, upper));
     FOR_LIST (upper, group->uppers) {
         unsigned reach = levels_neighbours(climb->graph, climb->height, upper, climb->top);
-        unsigned elsewhere = climb->graph->vertices[upper].hosts +
-                             levels_neighbours(climb->graph, climb->height, upper, NO_LEVEL);
-        if (2 * reach <= usual.mode && (elsewhere > reach || (reach == 1 && usual.mode > 2)))
+        unsigned elsewhere = levels_neighbours(climb->graph, climb->height, upper, NO_LEVEL);
+        if ((2 * reach <= usual.mode && elsewhere > reach) ||
+            (tally_is_far_below(&usual, reach) && (reach == 1 || leads_to_hosts(climb, upper))))
             climb->height[upper] = NO_LEVEL;
     }
 }
@@ -108,17 +117,9 @@ static GArray *find_level_above(struct climb *climb)
     return above;
 }
 
-static bool leads_to_hosts(const struct climb *climb, uint32_t vertex)
-{
-    FOR_EDGES (edge, climb->graph, vertex)
-        if (climb->height[edge->to] == NO_LEVEL && climb->graph->vertices[edge->to].hosts)
-            return true;
-    return climb->graph->vertices[vertex].hosts;
-}
-
 /*
  * Most of the summit must have links to a level above it. If the summit is one subtree already,
- * switches that bring hosts of their own are hanging from it.
+ * switches that all bring hosts of their own are hanging from it.
  */
 static bool is_level(const struct climb *climb, const GArray *above)
 {
@@ -133,7 +134,7 @@ static bool is_level(const struct climb *climb, const GArray *above)
     }
     FOR_LIST (vertex, above)
         with_hosts += leads_to_hosts(climb, vertex);
-    return 2 * linked > climb->summit->len && (joins || 2 * with_hosts < above->len);
+    return 2 * linked > climb->summit->len && (joins || with_hosts < above->len);
 }
 
 static bool ascend(struct climb *climb)
@@ -185,6 +186,29 @@ static bool is_star(const struct graph *graph, const GArray *leaves)
     return true;
 }
 
+/*
+ * A switch with no hosts and links only to rank 1 is a root or an empty leaf. If its cabling is
+ * faulty the climb may have mistaken it, so it joins the rank of the switch that it is most like.
+ */
+static void settle_root(struct twins *twins, int *rank, uint32_t vertex)
+{
+    const struct graph *graph = twins->graph;
+    if (graph->vertices[vertex].hosts || levels_neighbours(graph, rank, vertex, 3))
+        return;
+    twins_take_in_hand(twins, vertex);
+    int other_rank = 2 - rank[vertex];
+    double here = 0, there = 0;
+    FOR_LIST (other, twins->sharing) {
+        if (rank[other] == rank[vertex])
+            here = MAX(here, twins_likeness(twins, other));
+        else if (rank[other] == other_rank &&
+                 2u * twins->shared[other] >= graph_degree(graph, vertex))
+            there = MAX(there, twins_likeness(twins, other));
+    }
+    if (here > 0 && there > here)
+        rank[vertex] = other_rank;
+}
+
 int *climb_to_roots(const struct graph *graph)
 {
     g_autofree int *height = graph_new_marks(graph, NO_LEVEL), *votes = graph_new_marks(graph, 0);
@@ -203,5 +227,11 @@ int *climb_to_roots(const struct graph *graph)
             rank[vertex] = climb.top - height[vertex];
     g_array_unref(climb.summit);
     tier_free(climb.below);
+
+    levels_spread(graph, rank, FATTREE_MAX_RANKS);
+    g_auto(Twins) twins = twins_new(graph);
+    for (uint32_t vertex = 0; vertex < graph->count; vertex++)
+        if (rank[vertex] == 0 || rank[vertex] == 2)
+            settle_root(&twins, rank, vertex);
     return rank;
 }

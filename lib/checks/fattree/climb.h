@@ -4,7 +4,6 @@
 #include "checks/fattree/graph.h"
 
 /*
- * Returns a rank for each switch that lies between the sure leaves and the roots, and NO_LEVEL for
- * the others. The caller frees it.
+ * Returns each vertex's rank, or NO_LEVEL where the roots are out of reach. The caller frees it.
  */
 int *climb_to_roots(const struct graph *graph);

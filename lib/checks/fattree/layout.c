@@ -1,6 +1,7 @@
 #include "checks/fattree/layout.h"
 
 #include "checks/fattree/levels.h"
+#include "checks/fattree/tally.h"
 
 _Static_assert((int)NO_LEVEL == (int)FATTREE_NO_RANK, "levels are used as ranks");
 
@@ -21,16 +22,7 @@ int layout_neighborhood(const struct layout *layout, uint32_t vertex)
     return layout->tiers[layout->rank_count - 2]->group_of[vertex];
 }
 
-static void descend(struct layout *layout)
-{
-    for (int rank = 1; rank < RANKS_SEARCHED; rank++) {
-        g_autoptr(GArray) above = levels_list(layout->graph, layout->rank, rank - 1);
-        g_array_unref(levels_step(layout->graph, layout->rank, above, rank));
-    }
-}
-
-/* The lowest rank counts if it has a fair share of the hosts, or most of the rank above feeds it.
- */
+/* A rank counts if a fair share of the hosts need it, or nearly all of the rank above feeds it. */
 static unsigned count_ranks(const struct layout *layout)
 {
     unsigned hosts[RANKS_SEARCHED] = {0}, size[RANKS_SEARCHED] = {0}, feeding[RANKS_SEARCHED] = {0};
@@ -42,11 +34,48 @@ static unsigned count_ranks(const struct layout *layout)
         size[rank]++;
         feeding[rank] += !layout_is_leaf(layout, vertex);
     }
-    unsigned count = RANKS_SEARCHED;
-    while (count > 1 && 5 * hosts[count - 1] <= layout->graph->hosts &&
-           2 * feeding[count - 2] <= size[count - 2])
-        count--;
-    return size[0] ? count : 0;
+    unsigned count = size[0] > 0, hosts_below = layout->graph->hosts;
+    for (; count && count < RANKS_SEARCHED && size[count]; count++) {
+        hosts_below -= hosts[count - 1];
+        bool is_needed = size[count] > 1 && 3 * hosts_below > layout->graph->hosts;
+        if (!is_needed && 4 * feeding[count - 1] <= 3 * size[count - 1])
+            break;
+    }
+    return count;
+}
+
+static unsigned count_uplinks(const struct layout *layout, uint32_t vertex)
+{
+    unsigned count = 0;
+    FOR_EDGES (edge, layout->graph, vertex)
+        count += layout_is_above(layout, edge->to, vertex) ? edge->links : 0;
+    return count;
+}
+
+/* Whether some switch under this one has no way up but through switches with few uplinks. */
+static bool has_dependent(const struct layout *layout, uint32_t vertex, const int *has_few)
+{
+    FOR_EDGES (down, layout->graph, vertex) {
+        bool depends = layout_is_above(layout, vertex, down->to);
+        FOR_EDGES (up, layout->graph, down->to)
+            depends &= !layout_is_above(layout, up->to, down->to) || has_few[up->to];
+        if (depends)
+            return true;
+    }
+    return false;
+}
+
+static void find_side_trees(struct layout *layout, int rank)
+{
+    g_autoptr(GArray) switches = levels_list(layout->graph, layout->rank, rank);
+    g_autofree int *has_few = graph_new_marks(layout->graph, false);
+    struct tally usual = {0};
+    FOR_LIST (vertex, switches)
+        tally_add(&usual, count_uplinks(layout, vertex), 1);
+    FOR_LIST (vertex, switches)
+        has_few[vertex] = tally_is_far_below(&usual, count_uplinks(layout, vertex));
+    FOR_LIST (vertex, switches)
+        layout->heads_side_tree[vertex] = has_few[vertex] && has_dependent(layout, vertex, has_few);
 }
 
 /*
@@ -76,7 +105,8 @@ static void form_tiers(struct layout *layout, int rank)
     FOR_LIST (vertex, below) {
         bool is_high_leaf = rank + 2 < (int)layout->rank_count && graph->vertices[vertex].hosts &&
                             layout_is_leaf(layout, vertex);
-        list_add(is_high_leaf ? leaves : lowers, vertex);
+        if (!layout->heads_side_tree[vertex])
+            list_add(is_high_leaf ? leaves : lowers, vertex);
     }
     layout->tiers[rank] = tier_new(graph, lowers, uppers);
     layout->high_leaves[rank] = tier_new(graph, leaves, uppers);
@@ -85,9 +115,11 @@ static void form_tiers(struct layout *layout, int rank)
 struct layout *layout_new(const struct graph *graph, int *rank, bool roots_are_fixed)
 {
     struct layout *layout = g_new(struct layout, 1);
-    *layout = (struct layout){graph, rank};
-    descend(layout);
+    *layout = (struct layout){graph, rank, graph_new_marks(graph, false)};
+    levels_spread(graph, rank, RANKS_SEARCHED);
     layout->rank_count = count_ranks(layout);
+    for (unsigned lower = 1; lower < layout->rank_count; lower++)
+        find_side_trees(layout, lower);
     trim(layout, roots_are_fixed);
     for (unsigned upper = 0; upper + 1 < layout->rank_count; upper++)
         form_tiers(layout, upper);
@@ -103,5 +135,6 @@ void layout_free(struct layout *layout)
         tier_free(layout->high_leaves[rank]);
     }
     g_free(layout->rank);
+    g_free(layout->heads_side_tree);
     g_free(layout);
 }

@@ -7,6 +7,8 @@
 struct layout {
     const struct graph *graph;
     int *rank; /* by vertex; FATTREE_NO_RANK outside the tree */
+    /* By vertex: it tops a tree that hangs from this one by few links, which are in no group. */
+    int *heads_side_tree;
     unsigned rank_count;
     /*
      * tiers[r] joins rank r to rank r + 1. A leaf cabled straight to a high rank, as for storage,

@@ -5,12 +5,22 @@
  */
 #include "checks/fattree/leaves.h"
 
+#include "checks/fattree/twins.h"
+
+/* One chosen leaf may reach a switch by a wrong cable. Two make it a spine. */
+enum { SURE_CLAIMS = 2 };
+
 struct search {
     const struct graph *graph;
-    double *weight;  /* what a switch has that a leaf would have: hosts */
-    double *family;  /* the weight of a switch and its twins */
-    int *shared;     /* how many neighbours each switch shares with the one in hand */
-    GArray *sharing; /* those that share any */
+    double *weight; /* what a switch has that a leaf would have: hosts */
+    double *family; /* the weight of a switch and its twins */
+    struct twins *twins;
+};
+
+/* By vertex. */
+struct choice {
+    int *claims;    /* how many chosen leaves it is linked to */
+    int *leaf_side; /* it is a chosen leaf, or a neighbour of their spines */
 };
 
 unsigned leaves_usual_hosts(const struct graph *graph)
@@ -34,29 +44,12 @@ static unsigned weigh(const struct graph *graph, uint32_t vertex)
     return free_ports + 1;
 }
 
-static void take_in_hand(struct search *search, uint32_t vertex)
-{
-    FOR_LIST (other, search->sharing)
-        search->shared[other] = 0;
-    g_array_set_size(search->sharing, 0);
-    FOR_EDGES (first, search->graph, vertex)
-        FOR_EDGES (second, search->graph, first->to)
-            if (second->to != vertex && !search->shared[second->to]++)
-                list_add(search->sharing, second->to);
-}
-
-static bool is_twin(const struct search *search, uint32_t in_hand, uint32_t other)
-{
-    return 2u * search->shared[other] >
-           MAX(graph_degree(search->graph, in_hand), graph_degree(search->graph, other));
-}
-
 static double weigh_family(struct search *search, uint32_t vertex)
 {
     double weight = search->weight[vertex];
-    take_in_hand(search, vertex);
-    FOR_LIST (other, search->sharing)
-        if (is_twin(search, vertex, other))
+    twins_take_in_hand(search->twins, vertex);
+    FOR_LIST (other, search->twins->sharing)
+        if (twins_match(search->twins, other))
             weight += search->weight[other];
     return weight;
 }
@@ -65,11 +58,11 @@ static double weigh_family(struct search *search, uint32_t vertex)
 static bool is_outweighed(struct search *search, uint32_t vertex)
 {
     unsigned against = 0;
-    take_in_hand(search, vertex);
+    twins_take_in_hand(search->twins, vertex);
     FOR_EDGES (first, search->graph, vertex) {
         double rival = 0;
         FOR_EDGES (second, search->graph, first->to)
-            if (!is_twin(search, vertex, second->to))
+            if (!twins_match(search->twins, second->to))
                 rival = MAX(rival, search->family[second->to]);
         against += rival > 1.5 * search->family[vertex];
     }
@@ -77,27 +70,40 @@ static bool is_outweighed(struct search *search, uint32_t vertex)
     return against > 1 || (against && graph_degree(search->graph, vertex) <= 2);
 }
 
-static bool touches(const struct graph *graph, uint32_t vertex, const int *marked)
+/* Whether it is on a level with the leaves chosen so far: not one link or three away from them. */
+static bool fits_beside(const struct choice *choice, const struct graph *graph, uint32_t vertex)
 {
+    unsigned against = 0;
     FOR_EDGES (edge, graph, vertex)
-        if (marked[edge->to])
-            return true;
-    return false;
+        against += choice->leaf_side[edge->to] && choice->claims[edge->to] < SURE_CLAIMS;
+    return 2 * against <= graph_degree(graph, vertex);
+}
+
+static void accept_leaf(struct choice *choice, const struct graph *graph, uint32_t leaf)
+{
+    choice->leaf_side[leaf] = true;
+    FOR_EDGES (first, graph, leaf)
+        if (++choice->claims[first->to] == SURE_CLAIMS)
+            FOR_EDGES (second, graph, first->to)
+                choice->leaf_side[second->to] = true;
 }
 
 static GArray *choose(struct search *search, const GArray *heaviest_first)
 {
     const struct graph *graph = search->graph;
-    g_autofree int *chosen = graph_new_marks(graph, false);
+    g_autofree int *claims = graph_new_marks(graph, 0), *leaf_side = graph_new_marks(graph, false);
+    struct choice choice = {claims, leaf_side};
     GArray *leaves = list_new();
     unsigned usual_hosts = leaves_usual_hosts(graph);
     FOR_LIST (vertex, heaviest_first) {
         bool is_full = 4 * graph->vertices[vertex].hosts > 3 * usual_hosts;
         bool is_heavy = 2 * search->family[vertex] > search->family[list_at(heaviest_first, 0)];
-        if ((is_full || is_heavy) && !touches(graph, vertex, chosen) &&
+        if ((is_full || is_heavy) && fits_beside(&choice, graph, vertex) &&
             !is_outweighed(search, vertex)) {
-            chosen[vertex] = true;
+            accept_leaf(&choice, graph, vertex);
             list_add(leaves, vertex);
+            if (!graph->hosts)
+                break;
         }
     }
     return leaves;
@@ -106,9 +112,9 @@ static GArray *choose(struct search *search, const GArray *heaviest_first)
 GArray *leaves_find(const struct graph *graph)
 {
     g_autofree double *weight = g_new(double, graph->count), *family = g_new0(double, graph->count);
-    g_autofree int *shared = graph_new_marks(graph, 0);
-    g_autoptr(GArray) sharing = list_new(), candidates = list_new();
-    struct search search = {graph, weight, family, shared, sharing};
+    g_auto(Twins) twins = twins_new(graph);
+    g_autoptr(GArray) candidates = list_new();
+    struct search search = {graph, weight, family, &twins};
 
     for (uint32_t vertex = 0; vertex < graph->count; vertex++) {
         weight[vertex] = weigh(graph, vertex);

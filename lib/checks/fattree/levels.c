@@ -50,8 +50,17 @@ GArray *levels_step(const struct graph *graph, int *level, const GArray *from, i
         doubts[vertex] = doubt(graph, level, vertex);
     list_sort_by(reached, doubts);
     FOR_LIST (vertex, reached)
-        if (doubt(graph, level, vertex) > 0.5)
+        if (doubt(graph, level, vertex) > 0.5 &&
+            levels_neighbours(graph, level, vertex, number) > 1)
             level[vertex] = NO_LEVEL;
     levels_prune(reached, level, number);
     return reached;
+}
+
+void levels_spread(const struct graph *graph, int *level, int limit)
+{
+    for (int number = 1; number < limit; number++) {
+        g_autoptr(GArray) before = levels_list(graph, level, number - 1);
+        g_array_unref(levels_step(graph, level, before, number));
+    }
 }

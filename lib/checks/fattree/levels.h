@@ -20,3 +20,6 @@ unsigned levels_neighbours(const struct graph *graph, const int *level, uint32_t
 
 /* Takes out of the list those whose level is no longer `number`. */
 void levels_prune(GArray *list, const int *level, int number);
+
+/* Gives each vertex without a level the one after that of its neighbours, short of `limit`. */
+void levels_spread(const struct graph *graph, int *level, int limit);

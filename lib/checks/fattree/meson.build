@@ -14,5 +14,6 @@ fattree_sources = files(
   'shape.c',
   'survey.c',
   'tier.c',
+  'twins.c',
   'wording.c',
 )

@@ -21,14 +21,16 @@ static bool has_lost_uplink(const struct tier *tier, uint32_t lower)
     return false;
 }
 
-/* Whether it has the same number of links to each of several uppers: all those of its group. */
-static bool is_evenly_spread(const struct tier *tier, uint32_t lower, unsigned uplinks)
+/* Whether it differs from the usual only in having another number of links to every upper. */
+static bool is_evenly_spread(const struct tier *tier, uint32_t lower, unsigned uplinks,
+                             unsigned usual)
 {
     unsigned uppers = tier->groups[tier->group_of[lower]].uppers->len;
     FOR_EDGES (edge, tier->graph, lower)
         if (tier_spans(tier, lower, edge->to) && edge->live * uppers != uplinks)
             return false;
-    return uppers >= UPPERS_BEYOND_CHANCE && tier_reach(tier, lower) == uppers;
+    return uppers >= UPPERS_BEYOND_CHANCE && usual % uppers == 0 &&
+           tier_reach(tier, lower) == uppers;
 }
 
 GArray *outliers_set_apart(const struct tier *tier, const GArray *lowers, const int *uplinks,
@@ -44,9 +46,9 @@ GArray *outliers_set_apart(const struct tier *tier, const GArray *lowers, const 
     GArray *rest = list_new();
     FOR_LIST (lower, lowers) {
         unsigned count = uplinks[lower];
-        bool is_small =
-            2 * count <= usual.mode && count + 1 < usual.mode && 2 * load[lower] <= heaviest;
-        bool is_apart = count != usual.mode && (is_small || is_evenly_spread(tier, lower, count));
+        bool is_small = tally_is_far_below(&usual, count) && 2 * load[lower] <= heaviest;
+        bool is_apart =
+            count != usual.mode && (is_small || is_evenly_spread(tier, lower, count, usual.mode));
         if (!is_apart || has_lost_uplink(tier, lower)) {
             list_add(rest, lower);
         } else if (!may_have_unseen_links(graph, lower)) {

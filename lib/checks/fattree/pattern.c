@@ -13,59 +13,51 @@ unsigned pattern_unknown_links(const struct graph *graph, uint32_t a, uint32_t b
            MIN(near->unanswered_ports, far->unanswered_ports);
 }
 
-unsigned pattern_port_votes(const struct pattern *pattern, uint32_t upper, unsigned number)
+unsigned pattern_port_votes(const struct pattern *pattern, uint32_t vertex, unsigned number)
 {
     const struct graph *graph = pattern->tier->graph;
     unsigned votes = 0;
-    FOR_PORTS (port, graph, upper) {
+    FOR_PORTS (port, graph, vertex) {
         uint32_t peer = graph->snapshot->ports[port].peer, far = graph_vertex_at(graph, peer);
-        votes += far != NO_INDEX && tier_spans(pattern->tier, upper, far) &&
+        votes += far != NO_INDEX && tier_spans(pattern->tier, vertex, far) &&
                  graph->snapshot->ports[peer].number == number;
     }
     return votes;
 }
 
-/* Takes each upper's most common number of links. Marks those to which a fuller lower has more. */
-static void draw_wanted(struct pattern *pattern, GHashTable *members, GArray *exceeded)
+static unsigned usual_bundle(const struct pattern *pattern)
 {
-    const struct graph *graph = pattern->tier->graph;
-    FOR_LIST (upper, pattern->uppers) {
-        struct tally links = {0};
-        unsigned linked = 0, most_from_fuller = 0;
-        FOR_EDGES (edge, graph, upper) {
-            if (!edge->live || !g_hash_table_contains(members, GUINT_TO_POINTER(edge->to)))
-                continue;
-            linked++;
-            tally_add(&links, edge->live, 1);
-            if (pattern->uplinks[edge->to] > (int)pattern->usual_uplinks)
-                most_from_fuller = MAX(most_from_fuller, edge->live);
-        }
-        tally_add(&links, 0, pattern->lowers->len - linked);
-        pattern->wanted[upper] = links.mode;
-        if (most_from_fuller > links.mode || !linked)
-            list_add(exceeded, upper);
-    }
+    if (pattern->usual_uplinks && pattern->usual_uplinks % pattern->uppers->len == 0)
+        return pattern->usual_uplinks / pattern->uppers->len;
+    struct tally bundles = {0};
+    FOR_LIST (lower, pattern->lowers)
+        FOR_EDGES (edge, pattern->tier->graph, lower)
+            if (edge->live && tier_spans(pattern->tier, lower, edge->to))
+                tally_add(&bundles, edge->live, 1);
+    return bundles.mode;
 }
 
-static void sum_wanted(struct pattern *pattern, const GArray *exceeded)
+/* The most common number of links from a lower to this upper, or UNJUDGED. */
+static int draw_wanted(const struct pattern *pattern, GHashTable *lowers, uint32_t upper)
 {
-    struct tally wanted = {0};
-    FOR_LIST (upper, pattern->uppers)
-        tally_add(&wanted, pattern->wanted[upper], pattern->wanted[upper] > 0);
-    pattern->usual_links = wanted.mode;
-
-    /* If most lowers lack a link to one upper, the few that have it are not the ones at fault. */
-    FOR_LIST (upper, exceeded)
-        if (pattern->wanted[upper] < (int)pattern->usual_links)
-            pattern->wanted[upper] = UNJUDGED;
-
-    pattern->is_uniform = true;
-    FOR_LIST (upper, pattern->uppers) {
-        if (pattern->wanted[upper] != UNJUDGED) {
-            pattern->wanted_total += pattern->wanted[upper];
-            pattern->is_uniform &= pattern->wanted[upper] == (int)pattern->usual_links;
-        }
+    struct tally links = {0};
+    unsigned linked = 0, total = 0, most_from_fuller = 0, usual = pattern->usual_links;
+    FOR_EDGES (edge, pattern->tier->graph, upper) {
+        if (!edge->live || !g_hash_table_contains(lowers, GUINT_TO_POINTER(edge->to)))
+            continue;
+        linked++;
+        total += edge->live;
+        tally_add(&links, edge->live, 1);
+        if (pattern->uplinks[edge->to] > (int)pattern->usual_uplinks)
+            most_from_fuller = MAX(most_from_fuller, edge->live);
     }
+    tally_add(&links, 0, pattern->lowers->len - linked);
+    if (links.times[usual] == links.times[links.mode] || total == usual * pattern->lowers->len)
+        return usual;
+    /* If most lowers lack a link to it, the few that have one are not the ones at fault. */
+    if (links.mode < usual && (most_from_fuller > links.mode || !linked))
+        return UNJUDGED;
+    return links.mode;
 }
 
 /* How many links would have to be added or removed for this lower to follow the pattern. */
@@ -83,6 +75,24 @@ static unsigned departures(const struct pattern *pattern, uint32_t lower)
     return count;
 }
 
+/* Faults are few and scattered. A design that has no common pattern departs from one everywhere. */
+static bool is_followed(const struct pattern *pattern, bool counts_differ)
+{
+    unsigned followers = 0, total = 0, lowers = pattern->lowers->len;
+    FOR_LIST (lower, pattern->lowers) {
+        unsigned count = departures(pattern, lower);
+        followers += !count;
+        total += count;
+    }
+    unsigned links = lowers * pattern->wanted_total;
+    bool is_plausible =
+        followers ||
+        (pattern->is_uniform && (counts_differ || pattern->wanted_total == pattern->usual_uplinks));
+    return is_plausible && total <= MAX(DEPARTURES_ALWAYS_FAULTS, links / 4) &&
+           (5 * followers >= lowers || 10 * total <= links ||
+            total <= MAX(DEPARTURES_ALWAYS_FAULTS, lowers));
+}
+
 void pattern_draw(struct pattern *pattern)
 {
     g_autoptr(GHashTable) members = g_hash_table_new(NULL, NULL);
@@ -93,20 +103,14 @@ void pattern_draw(struct pattern *pattern)
     }
     pattern->usual_uplinks = uplinks.mode;
 
-    g_autoptr(GArray) exceeded = list_new();
-    draw_wanted(pattern, members, exceeded);
-    sum_wanted(pattern, exceeded);
-
-    unsigned followers = 0, total = 0, lowers = pattern->lowers->len;
-    FOR_LIST (lower, pattern->lowers) {
-        unsigned count = departures(pattern, lower);
-        followers += !count;
-        total += count;
+    pattern->usual_links = usual_bundle(pattern);
+    pattern->is_uniform = true;
+    FOR_LIST (upper, pattern->uppers) {
+        int wanted = pattern->wanted[upper] = draw_wanted(pattern, members, upper);
+        if (wanted != UNJUDGED) {
+            pattern->wanted_total += wanted;
+            pattern->is_uniform &= wanted == (int)pattern->usual_links;
+        }
     }
-    /* Faults are scattered. A design that has no common pattern departs from one everywhere. */
-    unsigned links = lowers * pattern->wanted_total;
-    bool counts_differ = uplinks.times[uplinks.mode] < lowers;
-    pattern->is_followed = (followers || (counts_differ && pattern->is_uniform)) &&
-                           total <= MAX(DEPARTURES_ALWAYS_FAULTS, links / 4) &&
-                           (5 * followers >= lowers || 10 * total <= links || total <= lowers);
+    pattern->is_followed = is_followed(pattern, uplinks.times[uplinks.mode] < pattern->lowers->len);
 }

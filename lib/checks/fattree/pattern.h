@@ -13,7 +13,7 @@ struct pattern {
 
     /* By vertex: the links from each lower to this upper; UNJUDGED if the upper is at fault. */
     int *wanted;
-    unsigned usual_links;   /* the most common of those */
+    unsigned usual_links;   /* what most of those are */
     unsigned wanted_total;  /* their sum */
     unsigned usual_uplinks; /* the most common count of uplinks */
     bool is_uniform;        /* every upper is wanted equally */
@@ -26,5 +26,5 @@ void pattern_draw(struct pattern *pattern);
 /* How many more links there may be between two switches, on ports that could not be read. */
 unsigned pattern_unknown_links(const struct graph *graph, uint32_t a, uint32_t b);
 
-/* How many lowers reach this upper through their port of this number. */
-unsigned pattern_port_votes(const struct pattern *pattern, uint32_t upper, unsigned number);
+/* How many switches across the tier reach this one through their port of this number. */
+unsigned pattern_port_votes(const struct pattern *pattern, uint32_t vertex, unsigned number);

@@ -10,7 +10,9 @@ struct measures {
     unsigned pairs, forbidden_pairs;
     unsigned off_pattern; /* pairs between groups, and those that groups lack */
     unsigned outside;
-    unsigned transit, transit_with_hosts; /* switches above others; those as full as a leaf */
+    unsigned transit;            /* switches above others */
+    unsigned transit_with_hosts; /* nearly as full as a leaf */
+    unsigned transit_meshed;     /* in a forbidden pair */
 };
 
 static unsigned count_off_pattern(const struct tier *tier)
@@ -34,18 +36,21 @@ static struct measures measure(const struct layout *layout)
     struct measures measures = {0};
     unsigned usual_hosts = leaves_usual_hosts(graph);
     for (uint32_t vertex = 0; vertex < graph->count; vertex++) {
-        FOR_EDGES (edge, graph, vertex) {
-            measures.pairs += edge->to > vertex;
-            measures.forbidden_pairs +=
-                edge->to > vertex && layout_forbids_link(layout, vertex, edge->to);
-        }
+        unsigned forbidden = 0;
+        FOR_EDGES (edge, graph, vertex)
+            forbidden += layout_forbids_link(layout, vertex, edge->to);
+        measures.pairs += graph_degree(graph, vertex);
+        measures.forbidden_pairs += forbidden;
         if (layout->rank[vertex] == FATTREE_NO_RANK) {
             measures.outside++;
         } else if (!layout_is_leaf(layout, vertex)) {
             measures.transit++;
+            measures.transit_meshed += forbidden > 0;
             measures.transit_with_hosts += 2 * graph->vertices[vertex].hosts > usual_hosts;
         }
     }
+    measures.pairs /= 2;
+    measures.forbidden_pairs /= 2;
     for (unsigned rank = 0; rank + 1 < layout->rank_count; rank++)
         measures.off_pattern +=
             count_off_pattern(layout->tiers[rank]) + count_off_pattern(layout->high_leaves[rank]);
@@ -63,7 +68,8 @@ char *shape_objection(const struct layout *layout)
         return g_strdup_printf("it is more than %d ranks deep", FATTREE_MAX_RANKS);
 
     struct measures measures = measure(layout);
-    if (measures.forbidden_pairs > MAX(FORBIDDEN_ALWAYS_FAULTS, measures.pairs / 10))
+    if (measures.forbidden_pairs > MAX(FORBIDDEN_ALWAYS_FAULTS, measures.pairs / 10) ||
+        measures.transit_meshed > MAX(FORBIDDEN_ALWAYS_FAULTS, measures.transit / 2))
         return g_strdup_printf("%u of its %u pairs of linked switches are not on adjacent ranks",
                                measures.forbidden_pairs, measures.pairs);
     if (2 * measures.outside >= graph->count)

@@ -78,7 +78,7 @@ static void add_gaps(struct survey *survey, const struct pattern *pattern, struc
     }
 }
 
-/* Of parallel cables, blames those on the ports that the other lowers least use for this upper. */
+/* Of parallel cables, blames those whose port numbers are least like those of the others. */
 static void add_surplus(struct survey *survey, const struct pattern *pattern, uint32_t lower,
                         uint32_t upper, unsigned count)
 {
@@ -87,8 +87,11 @@ static void add_surplus(struct survey *survey, const struct pattern *pattern, ui
     double oddness[NODE_MAX_PORTS + 1];
     g_autoptr(GArray) numbers = list_new();
     for (unsigned number = 1; number <= node->port_count; number++) {
-        if (neighbour_at(graph, node_port(node, number)) == upper) {
-            oddness[number] = -(double)pattern_port_votes(pattern, upper, number);
+        uint32_t port = node_port(node, number);
+        if (neighbour_at(graph, port) == upper) {
+            unsigned far_number = graph->snapshot->ports[graph->snapshot->ports[port].peer].number;
+            oddness[number] = -(double)(pattern_port_votes(pattern, upper, number) +
+                                        pattern_port_votes(pattern, lower, far_number));
             list_add(numbers, number);
         }
     }

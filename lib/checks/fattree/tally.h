@@ -14,3 +14,9 @@ static inline void tally_add(struct tally *tally, unsigned count, uint32_t times
     if (times && (now > best || (now == best && count > tally->mode)))
         tally->mode = count;
 }
+
+/* Half of the usual or less, and short by more than one: a design, perhaps, and not a fault. */
+static inline bool tally_is_far_below(const struct tally *tally, unsigned count)
+{
+    return 2 * count <= tally->mode && count + 1 < tally->mode;
+}

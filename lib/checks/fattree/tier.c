@@ -8,8 +8,8 @@ enum { VOTING_ROUNDS = 4, STRAYS_ALWAYS_FAULTS = 4 };
 struct forming {
     struct tier *tier;
     const GArray *lowers, *uppers;
-    int *votes;       /* by group; all zero between ballots */
-    int *upper_count; /* by group */
+    int *votes;                     /* by group; all zero between ballots */
+    int *lower_count, *upper_count; /* by group */
 };
 
 unsigned tier_reach(const struct tier *tier, uint32_t vertex)
@@ -33,7 +33,21 @@ static uint64_t signature(const struct tier *tier, uint32_t vertex)
     return sum;
 }
 
-/* Likeliest to be cabled right first: common patterns, then many links, then few neighbours. */
+/* Below 256. Highest with many links; then with even bundles; then with few neighbours. */
+static double tidiness(const struct tier *tier, uint32_t lower)
+{
+    unsigned links = 0, neighbours = 0, largest = 0;
+    FOR_EDGES (edge, tier->graph, lower) {
+        if (tier_spans(tier, lower, edge->to)) {
+            links += edge->links;
+            neighbours++;
+            largest = MAX(largest, edge->links);
+        }
+    }
+    return links + 0.5 * (links == neighbours * largest) + 0.25 / (neighbours + 1);
+}
+
+/* Likeliest to be cabled right first: by how common their pattern is, then by how tidy. */
 static GArray *soundest_first(const struct tier *tier, const GArray *lowers)
 {
     g_autoptr(GHashTable) alike = guid_table_new(NULL);
@@ -45,24 +59,26 @@ static GArray *soundest_first(const struct tier *tier, const GArray *lowers)
     g_autofree double *soundness = g_new(double, tier->graph->count);
     FOR_LIST (lower, lowers) {
         void *count = g_hash_table_lookup(alike, GUID_KEY(signature(tier, lower)));
-        soundness[lower] = GPOINTER_TO_UINT(count) * 65536.0;
-        FOR_EDGES (edge, tier->graph, lower)
-            if (tier_spans(tier, lower, edge->to))
-                soundness[lower] += 256 * edge->links - 1;
+        soundness[lower] = GPOINTER_TO_UINT(count) * 256.0 + tidiness(tier, lower);
     }
     GArray *sorted = g_array_copy((GArray *)lowers);
     list_sort_by(sorted, soundness);
     return sorted;
 }
 
+/* By group: how many members it has on this switch's side. */
+static int *fellows(const struct forming *forming, uint32_t vertex)
+{
+    return forming->tier->side[vertex] == SIDE_UPPER ? forming->upper_count : forming->lower_count;
+}
+
 static void assign(struct forming *forming, uint32_t vertex, int group)
 {
     struct tier *tier = forming->tier;
-    if (tier->side[vertex] == SIDE_UPPER && group != NO_GROUP) {
-        if (tier->group_of[vertex] != NO_GROUP)
-            forming->upper_count[tier->group_of[vertex]]--;
-        forming->upper_count[group]++;
-    }
+    if (tier->group_of[vertex] != NO_GROUP)
+        fellows(forming, vertex)[tier->group_of[vertex]]--;
+    if (group != NO_GROUP)
+        fellows(forming, vertex)[group]++;
     tier->group_of[vertex] = group;
 }
 
@@ -74,7 +90,7 @@ static bool beats(const struct forming *forming, uint32_t vertex, int group, int
     if (forming->votes[group] != forming->votes[best])
         return forming->votes[group] > forming->votes[best];
     return best != forming->tier->group_of[vertex] &&
-           forming->upper_count[group] < forming->upper_count[best];
+           fellows(forming, vertex)[group] < fellows(forming, vertex)[best];
 }
 
 /* Moves a switch to the group that most of its links lead to. Returns whether it moved. */
@@ -223,8 +239,10 @@ struct tier *tier_new(const struct graph *graph, const GArray *lowers, const GAr
     FOR_LIST (upper, uppers)
         tier->side[upper] = SIDE_UPPER;
 
-    g_autofree int *votes = graph_new_marks(graph, 0), *upper_count = graph_new_marks(graph, 0);
-    struct forming forming = {tier, lowers, uppers, votes, upper_count};
+    g_autofree int *votes = graph_new_marks(graph, 0);
+    g_autofree int *lower_count = graph_new_marks(graph, 0);
+    g_autofree int *upper_count = graph_new_marks(graph, 0);
+    struct forming forming = {tier, lowers, uppers, votes, lower_count, upper_count};
     g_autoptr(GArray) founders = soundest_first(tier, lowers);
     FOR_LIST (lower, founders)
         found_or_join(&forming, lower);
