@@ -1,9 +1,9 @@
-/* Random trees with planted faults. `-m thorough` tries many more. */
+/* Random trees with planted faults.  */
 #include "fattree_rig.h"
 
 #include <string.h>
 
-enum { MAX_FAULTS = 3, ATTEMPTS = 50 };
+enum { SEEDS = 1000, MAX_FAULTS = 3, ATTEMPTS = 50 };
 enum fault_kind {
     PULLED,
     LOST,
@@ -97,7 +97,7 @@ static bool can_tamper(const struct trial *trial, enum fault_kind kind,
 static bool suits(enum fault_kind kind, const struct rig_switch *a, const struct rig_switch *b)
 {
     if (kind == SKIPPING)
-        return a->rank > b->rank + 1;
+        return a->rank == b->rank + 1;
     if (kind == CROSSED || kind == MOVED)
         return a->rank == b->rank && a->group != b->group;
     return a->rank == b->rank && a != b && (kind != SWAPPED_IN_GROUP || a->group == b->group);
@@ -127,7 +127,7 @@ static struct fault plant(struct rig *rig, enum fault_kind kind, uint32_t a, uin
         rig_cross(rig, a, far_b);
         return (struct fault){kind, {a, far_a, b, far_b}, 4};
     }
-    const struct node *target = snapshot_node_of(rig->fabric, kind == MOVED ? far_b : b);
+    const struct node *target = snapshot_node_of(rig->fabric, kind == SAME_RANK ? b : far_b);
     uint32_t spare = node_port(target, target->port_count);
     rig_pull(rig, a);
     rig_connect(rig, a, spare);
@@ -143,7 +143,7 @@ static void try_to_plant(struct trial *trial, enum fault_kind kind)
             continue;
         uint32_t port_a = any_uplink(rig, a), port_b = any_uplink(rig, b);
         uint32_t nodes[] = {a->node, b->node, far_node(rig, port_a), far_node(rig, port_b)};
-        if (nodes[2] == nodes[3] || !claim(trial, nodes))
+        if (nodes[2] == nodes[3] || nodes[2] == nodes[1] || !claim(trial, nodes))
             continue;
         trial->group_used[a->group] = trial->group_used[b->group] = true;
         trial->faults[trial->fault_count++] = plant(rig, kind, port_a, port_b);
@@ -179,14 +179,9 @@ static bool passes(const struct trial *trial)
            warnings->len == trial->fault_count;
 }
 
-static unsigned seed_count(void)
-{
-    return g_test_thorough() ? 10000 : 400;
-}
-
 static void test_sound_trees(void)
 {
-    for (unsigned seed = 0; seed < seed_count(); seed++) {
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
         g_autoptr(Rig) rig = random_tree(seed, 1 + seed % RIG_MAX_LEVELS);
         if (!passes(&(struct trial){rig})) {
             g_test_message("seed %u fails", seed);
@@ -198,7 +193,7 @@ static void test_sound_trees(void)
 static void test_planted_faults(void)
 {
     unsigned planted[FAULT_KINDS] = {0};
-    for (unsigned seed = 0; seed < 3 * seed_count(); seed++) {
+    for (unsigned seed = 0; seed < 3 * SEEDS; seed++) {
         g_autoptr(Rig) rig = random_tree(seed, 2 + seed % 3);
         g_autoptr(GHashTable) node_used = g_hash_table_new(NULL, NULL);
         struct trial trial = {rig, .node_used = node_used};
@@ -216,13 +211,13 @@ static void test_planted_faults(void)
         }
     }
     for (unsigned kind = 0; kind < FAULT_KINDS; kind++)
-        g_assert_cmpuint(planted[kind], >, seed_count() / 40);
+        g_assert_cmpuint(planted[kind], >, SEEDS / 40);
 }
 
 /* Whatever the cabling, the check ends, and no two findings share an identity. */
 static void test_random_graphs(void)
 {
-    for (unsigned seed = 0; seed < seed_count(); seed++) {
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
         g_autoptr(Rig) rig = random_tree(seed, 1 + seed % 3);
         for (unsigned change = rig_pick(rig, 1, 40); change; change--) {
             uint32_t port = rig_pick(rig, 0, rig->fabric->port_count - 1);

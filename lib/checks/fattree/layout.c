@@ -78,21 +78,28 @@ static void find_side_trees(struct layout *layout, int rank)
         layout->heads_side_tree[vertex] = has_few[vertex] && has_dependent(layout, vertex, has_few);
 }
 
-/*
- * Puts what hangs below the leaves outside the tree. But a switch there that has no hosts and only
- * joins leaves is a spine that has lost its other links.
- */
-static void trim(struct layout *layout, bool roots_are_fixed)
+/* Whether a switch that hangs below the leaves is rather a spine that has lost other links. */
+static bool is_fallen_spine(const struct layout *layout, uint32_t vertex, unsigned leaf_count)
 {
     const struct graph *graph = layout->graph;
-    int below = layout->rank_count;
-    for (uint32_t vertex = 0; vertex < graph->count; vertex++) {
-        if (layout->rank[vertex] < below)
+    int leaf_rank = layout->rank_count - 1;
+    unsigned leaves = levels_neighbours(graph, layout->rank, vertex, leaf_rank);
+    unsigned spines = levels_neighbours(graph, layout->rank, vertex, leaf_rank - 1);
+    unsigned most_for_others = graph->vertices[vertex].hosts ? MAX(2, leaf_count / 2) : 1;
+    return leaves > most_for_others && leaves + spines == graph_degree(graph, vertex);
+}
+
+/* Puts what hangs below the leaves outside the tree. */
+static void trim(struct layout *layout, bool roots_are_fixed)
+{
+    int leaf_rank = (int)layout->rank_count - 1;
+    g_autoptr(GArray) leaves = levels_list(layout->graph, layout->rank, leaf_rank);
+    for (uint32_t vertex = 0; vertex < layout->graph->count; vertex++) {
+        if (layout->rank[vertex] <= leaf_rank)
             continue;
-        unsigned leaves = levels_neighbours(graph, layout->rank, vertex, below - 1);
-        bool is_spine = !graph->vertices[vertex].hosts && leaves > 1 &&
-                        leaves == graph_degree(graph, vertex) && below - 2 >= roots_are_fixed;
-        layout->rank[vertex] = is_spine ? below - 2 : FATTREE_NO_RANK;
+        bool rises =
+            leaf_rank > (roots_are_fixed ? 1 : 0) && is_fallen_spine(layout, vertex, leaves->len);
+        layout->rank[vertex] = rises ? leaf_rank - 1 : FATTREE_NO_RANK;
     }
 }
 
