@@ -1,10 +1,12 @@
 subdir('fattree')
 subdir('health')
+subdir('subnet')
 
 checks_uses = [model]
 checks = declare_dependency(
   link_with: static_library('checks',
     fattree_sources,
     health_sources,
+    subnet_sources,
     dependencies: checks_uses),
   dependencies: checks_uses)

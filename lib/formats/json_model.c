@@ -260,6 +260,8 @@ void json_model_write_snapshot(const struct snapshot *snapshot, FILE *out)
     writer_boolean(&writer, "simulated", snapshot->simulated);
     write_end(&writer, "local", snapshot, snapshot_find_port(snapshot, snapshot->local));
     json_model_managers(&writer, "managers", snapshot);
+    writer_boolean(&writer, "managers_read", snapshot->managers_read);
+    writer_string(&writer, "sa_state", sa_state_names[snapshot->sa_state]);
     write_nodes(&writer, "nodes", snapshot, 0, snapshot->node_count, out);
     write_nodes(&writer, "absent_nodes", snapshot, snapshot->node_count, snapshot->known_node_count,
                 out);

@@ -353,11 +353,16 @@ static bool read_header(struct reader *reader, struct json_document *document, G
     json_auto_t *header = json_object();
     if (!gather(document, (const char *[]){"format", "version", NULL}, header, error) ||
         !check_version(document->file, header, error) ||
-        !gather(document, (const char *[]){"local", "simulated", "swept_at", NULL}, header, error))
+        !gather(
+            document,
+            (const char *[]){"local", "simulated", "swept_at", "managers_read", "sa_state", NULL},
+            header, error))
         return false;
     struct snapshot *snapshot = reader->draft->snapshot;
     snapshot->taken_at_us = get_time(reader, header, "swept_at");
     snapshot->simulated = get_boolean(reader, header, "simulated");
+    snapshot->managers_read = get_boolean(reader, header, "managers_read");
+    snapshot->sa_state = get_choice(reader, header, "sa_state", sa_state_names, SA_STATE_COUNT);
     const json_t *local = get_typed(reader, header, "local", JSON_OBJECT);
     if (local)
         snapshot->local = get_port_key(reader, local);

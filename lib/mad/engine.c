@@ -128,6 +128,14 @@ struct mad_device *mad_engine_device_at_lid(struct mad_engine *engine, uint16_t 
         (struct mad_address){.lid = lid, .qp = general, .service_level = service_level});
 }
 
+struct mad_device *mad_engine_sa_at_lid(struct mad_engine *engine, uint16_t lid,
+                                        uint8_t service_level)
+{
+    struct mad_device *device = mad_engine_device_at_lid(engine, lid, service_level);
+    device->class = WIRE_CLASS_SA;
+    return device;
+}
+
 void mad_engine_forget_devices(struct mad_engine *engine)
 {
     g_assert(!engine->in_flight && !engine->fresh.length);

@@ -56,14 +56,15 @@ static bool open_device(const struct local_port *port, int *fd, GError **error)
 static bool register_class(struct umad_transport *self, enum mad_channel channel,
                            enum wire_class class, GError **error)
 {
-    self->agent[class] = umad_register(self->fd[channel], class, 1, 0, NULL);
+    self->agent[class] = umad_register(self->fd[channel], class, wire_class_version(class),
+                                       class == WIRE_CLASS_SA, NULL);
     if (self->agent[class] >= 0)
         return true;
     /* Its result is -EPERM whatever went wrong. */
     return error_set(error, "%s does not allow %s (%s). Use a physical port of a management host",
                      self->base.name,
                      channel == MAD_SMI ? "subnet management packets: QP0 is blocked"
-                                        : "performance queries",
+                                        : "general management queries",
                      g_strerror(errno));
 }
 
@@ -83,7 +84,8 @@ static bool open_port(struct umad_transport *self, GError **error)
         return false;
     if (!register_class(self, MAD_SMI, WIRE_CLASS_SMP, error) ||
         !register_class(self, MAD_SMI, WIRE_CLASS_SMP_BY_LID, error) ||
-        !register_class(self, MAD_GSI, WIRE_CLASS_PMA, error))
+        !register_class(self, MAD_GSI, WIRE_CLASS_PMA, error) ||
+        !register_class(self, MAD_GSI, WIRE_CLASS_SA, error))
         return false;
 
     g_free(self->adapter);

@@ -32,11 +32,13 @@ void wire_encode_get(const struct wire_get *request, uint8_t mad[MAD_BYTES])
     memset(mad, 0, MAD_BYTES);
     mad_set_field(mad, 0, IB_MAD_BASEVER_F, 1);
     mad_set_field(mad, 0, IB_MAD_MGMTCLASS_F, request->class);
-    mad_set_field(mad, 0, IB_MAD_CLASSVER_F, 1);
+    mad_set_field(mad, 0, IB_MAD_CLASSVER_F, wire_class_version(request->class));
     mad_set_field(mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
     mad_set_field64(mad, 0, IB_MAD_TRID_F, request->transaction);
     mad_set_field(mad, 0, IB_MAD_ATTRID_F, request->attribute);
     mad_set_field(mad, 0, IB_MAD_ATTRMOD_F, request->modifier);
+    if (request->class == WIRE_CLASS_SA)
+        return;
     if (request->class == WIRE_CLASS_PMA) {
         mad_set_field(mad, WIRE_PAYLOAD_OFFSET, IB_PC_PORT_SELECT_F, request->port_select);
         return;
@@ -140,6 +142,14 @@ bool wire_decode_port_info(const uint8_t *payload, const struct port *management
         decode_addressing(payload, port);
     decode_rates(payload, management ? management : port, port);
     return true;
+}
+
+bool wire_decode_sm_info(const uint8_t *payload, struct manager *manager)
+{
+    manager->state = manager_decode_state(get(payload, IB_SMINFO_STATE_F));
+    manager->priority = get(payload, IB_SMINFO_PRIO_F);
+    manager->activity_count = get(payload, IB_SMINFO_ACT_F);
+    return manager->state != MANAGER_UNKNOWN;
 }
 
 bool wire_may_run_fdr10(const struct node *node)

@@ -6,12 +6,18 @@
 #pragma once
 
 #include "mad/transport.h"
+#include "model/manager.h"
 #include "model/port.h"
 #include "model/reading.h"
 
 enum { WIRE_PAYLOAD_OFFSET = 64, WIRE_MAX_HOPS = 63, WIRE_DESCRIPTION_BYTES = 64 };
 
-enum wire_class { WIRE_CLASS_SMP_BY_LID = 0x01, WIRE_CLASS_PMA = 0x04, WIRE_CLASS_SMP = 0x81 };
+enum wire_class {
+    WIRE_CLASS_SMP_BY_LID = 0x01,
+    WIRE_CLASS_SA = 0x03,
+    WIRE_CLASS_PMA = 0x04,
+    WIRE_CLASS_SMP = 0x81,
+};
 
 enum wire_attribute {
     WIRE_NODE_DESCRIPTION = 0x10,
@@ -90,6 +96,11 @@ struct node_info {
 /* The route must be shorter than WIRE_MAX_HOPS. */
 struct route wire_extend_route(const struct route *route, uint8_t exit_port);
 
+static inline unsigned wire_class_version(enum wire_class class)
+{
+    return class == WIRE_CLASS_SA ? 2 : 1;
+}
+
 void wire_encode_get(const struct wire_get *get, uint8_t mad[MAD_BYTES]);
 struct wire_header wire_decode_header(const uint8_t mad[MAD_HEADER_BYTES]);
 
@@ -102,6 +113,9 @@ bool wire_decode_enhanced_port0(const uint8_t *switch_info);
  */
 bool wire_decode_port_info(const uint8_t *payload, const struct port *management,
                            struct port *port);
+
+/* Leaves the manager's port as it is. */
+bool wire_decode_sm_info(const uint8_t *payload, struct manager *manager);
 
 /* Whether it is worth asking this node if a link that looks like QDR is FDR10. */
 bool wire_may_run_fdr10(const struct node *node);

@@ -43,8 +43,7 @@ static enum fit fit_of(const struct snapshot *snapshot, const struct node *node,
         const struct port *port = &snapshot->ports[index];
         if (query->guid && port->guid == query->guid)
             fit = FIT_PORT_GUID;
-        if (port_has_lid(port) && query->lid >= port->lid &&
-            query->lid < port->lid + (1U << port->lmc))
+        if (port_owns_lid(port, query->lid))
             fit = MAX(fit, FIT_LID);
     }
     return fit;

@@ -13,14 +13,18 @@ enum manager_state {
     MANAGER_STATE_COUNT
 };
 
+/* Whether the master's subnet administrator answers. Silent only if its port can be reached. */
+enum sa_state { SA_UNKNOWN, SA_ANSWERING, SA_SILENT, SA_STATE_COUNT };
+
 enum { MANAGER_MAX_PRIORITY = 15 };
 
 extern const char *const manager_state_names[MANAGER_STATE_COUNT];
+extern const char *const sa_state_names[SA_STATE_COUNT];
 
 struct manager {
     struct port_key port; /* where it runs */
     uint32_t activity_count;
-    uint8_t state; /* enum manager_state */
+    uint8_t state; /* enum manager_state; unknown if it did not answer */
     uint8_t priority;
 };
 

@@ -114,6 +114,12 @@ static inline bool port_has_lid(const struct port *port)
     return port->lid && port->lid <= LID_MAX_UNICAST;
 }
 
+/* Whether the LID is its base LID, or one of those that its LMC adds. */
+static inline bool port_owns_lid(const struct port *port, unsigned lid)
+{
+    return port_has_lid(port) && lid >= port->lid && lid < port->lid + (1U << port->lmc);
+}
+
 /* The far end of its link, whether that link is up or lost; or NO_INDEX. */
 static inline uint32_t port_far_end(const struct port *port)
 {

@@ -301,6 +301,10 @@ struct snapshot *snapshot_copy_as_unknown(const struct snapshot *snapshot)
         copy->ports[port].state = PORT_UNKNOWN;
         copy->ports[port].physical_state = PHYSICAL_UNKNOWN;
     }
+    for (uint32_t i = 0; i < copy->manager_count; i++)
+        copy->managers[i].state = MANAGER_UNKNOWN;
+    copy->managers_read = false;
+    copy->sa_state = SA_UNKNOWN;
     return copy;
 }
 

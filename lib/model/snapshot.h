@@ -26,6 +26,8 @@ struct snapshot {
 
     struct manager *managers; /* the subnet managers, where the source names any */
     uint32_t manager_count;
+    bool managers_read; /* every SM in sight was asked, so an empty list means that there is none */
+    uint8_t sa_state;   /* enum sa_state */
 
     int64_t taken_at_us;   /* wall time; 0 if the source does not say */
     int64_t steady_us;     /* the same moment on a clock that never steps */

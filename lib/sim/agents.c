@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum { SMP_PAYLOAD_BYTES = 64, EXTENDED_SPEEDS2_BYTE = 56, UNDEFINED_SPEED_CODE = 0xb };
-enum { SM_STANDBY = 2, SM_MASTER = 3 };
 
 static void set(uint8_t *payload, enum MAD_FIELDS field, uint32_t value)
 {
@@ -97,7 +96,10 @@ static unsigned fill_sm_info(const struct sim *sim, uint32_t index, uint8_t *pay
         return WIRE_STATUS_UNSUPPORTED;
     set64(payload, IB_SMINFO_GUID_F, sim->fabric->ports[index].guid);
     set(payload, IB_SMINFO_ACT_F, (sim_now_us(sim) - sim->started_at_us) / 1000);
-    set(payload, IB_SMINFO_STATE_F, index == sim->manager ? SM_MASTER : SM_STANDBY);
+    const struct sim_manager *manager = &sim->ports[index].manager;
+    unsigned role = index == sim->manager ? MANAGER_MASTER : MANAGER_STANDBY;
+    set(payload, IB_SMINFO_STATE_F, (manager->state ? manager->state : role) - 1);
+    set(payload, IB_SMINFO_PRIO_F, manager->priority);
     return 0;
 }
 
@@ -187,17 +189,31 @@ static bool has_quirk_for(const struct sim_quirk *quirk, uint8_t *mad)
            (!quirk->port || quirk->port == port);
 }
 
+static bool is_ignored(const struct sim *sim, uint32_t port, uint8_t *mad)
+{
+    uint32_t addressed = snapshot_addressed_port(sim->fabric, port);
+    bool manager_silent = sim->ports[addressed].manager.silent;
+    uint64_t m_key = sim->conditions.m_key;
+    switch (mad_get_field(mad, 0, IB_MAD_MGMTCLASS_F)) {
+    case WIRE_CLASS_PMA:
+        return sim->nodes[sim->fabric->ports[port].node].counters_silent ||
+               sim->conditions.counters_blocked;
+    case WIRE_CLASS_SA:
+        return addressed != sim->manager || manager_silent || sim->conditions.sa_silent ||
+               mad_get_field(mad, 0, IB_MAD_CLASSVER_F) != 2;
+    default:
+        return (m_key && mad_get_field64(mad, 0, IB_MAD_MKEY_F) != m_key) ||
+               (manager_silent && mad_get_field(mad, 0, IB_MAD_ATTRID_F) == WIRE_SM_INFO);
+    }
+}
+
 bool sim_agents_answer(struct sim *sim, uint32_t port, const struct mad_address *to, uint8_t *mad)
 {
     struct sim_node *traits = &sim->nodes[sim->fabric->ports[port].node];
     enum wire_class class = mad_get_field(mad, 0, IB_MAD_MGMTCLASS_F);
     enum wire_attribute attribute = mad_get_field(mad, 0, IB_MAD_ATTRID_F);
-    uint64_t m_key = sim->conditions.m_key;
     bool quirky = has_quirk_for(&traits->quirk, mad);
-    if (traits->silent || (quirky && !traits->quirk.status))
-        return false;
-    if (class == WIRE_CLASS_PMA ? traits->counters_silent || sim->conditions.counters_blocked
-                                : m_key && mad_get_field64(mad, 0, IB_MAD_MKEY_F) != m_key)
+    if (traits->silent || (quirky && !traits->quirk.status) || is_ignored(sim, port, mad))
         return false;
 
     unsigned status;
@@ -206,6 +222,8 @@ bool sim_agents_answer(struct sim *sim, uint32_t port, const struct mad_address 
         status = WIRE_STATUS_BUSY;
     } else if (quirky) {
         status = traits->quirk.status;
+    } else if (class == WIRE_CLASS_SA) {
+        status = attribute == WIRE_CLASS_PORT_INFO ? 0 : WIRE_STATUS_UNSUPPORTED;
     } else if (class == WIRE_CLASS_PMA) {
         status = answer_pma(sim, port, attribute, to->qp, mad + WIRE_PAYLOAD_OFFSET);
     } else {

@@ -21,7 +21,8 @@ struct sim_conditions {
     unsigned vl15_buffer;  /* SMPs in flight beyond this many are dropped; 0 for no limit */
     uint64_t m_key;        /* if set, SMPs without it are ignored */
     bool counters_blocked; /* as when our port is a limited member of the management partition */
-    bool port_gone;        /* our adapter has been removed */
+    bool sa_silent;
+    bool port_gone; /* our adapter has been removed */
 };
 
 struct sim_quirk {
@@ -45,6 +46,13 @@ struct sim_node {
     int64_t free_at_us;
 };
 
+/* An SM, which runs on each port that has WIRE_PORT_IS_SM. */
+struct sim_manager {
+    uint8_t priority;
+    uint8_t state; /* enum manager_state; while unknown, it is what sim->manager makes it */
+    bool silent;
+};
+
 struct sim_port {
     uint64_t counts[COUNTER_COUNT]; /* since the last clear; a narrow counter shows at most its
                                        maximum */
@@ -53,6 +61,7 @@ struct sim_port {
     double error_carry;
     int64_t settled_at_us;
     bool odd_speed; /* reports a code that no specification defines */
+    struct sim_manager manager;
 };
 
 struct sim_stats {

@@ -41,7 +41,8 @@ static uint32_t find_target(struct sim *sim, enum mad_channel channel, const str
                             uint8_t *mad)
 {
     unsigned class = mad_get_field(mad, 0, IB_MAD_MGMTCLASS_F);
-    if ((class == WIRE_CLASS_PMA) != (channel == MAD_GSI) || happens(sim, sim->conditions.loss))
+    bool general = class == WIRE_CLASS_PMA || class == WIRE_CLASS_SA;
+    if (general != (channel == MAD_GSI) || happens(sim, sim->conditions.loss))
         return NO_INDEX;
     unsigned buffer = sim->conditions.vl15_buffer;
     if (channel == MAD_SMI && buffer && sim->stats.in_flight[MAD_SMI] >= buffer) {

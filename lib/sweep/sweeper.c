@@ -4,6 +4,7 @@
 #include "model/error.h"
 #include "sweep/counter_pass.h"
 #include "sweep/lid_check.h"
+#include "sweep/manager_pass.h"
 #include "sweep/walk.h"
 
 enum { MIN_PORTS_VERIFIED = 16 };
@@ -21,6 +22,7 @@ struct sweeper {
     struct mad_engine *engines[MAD_CHANNEL_COUNT];
     struct silences *silences[MAD_CHANNEL_COUNT];
     struct counter_pass *counter_pass;
+    struct manager_pass *manager_pass;
 
     struct snapshot *last;
     bool last_is_trusted; /* false at the start, and after a failure */
@@ -44,6 +46,7 @@ struct sweeper *sweeper_new(struct mad_transport *transport, const struct sweep_
     for (enum mad_channel channel = 0; channel < MAD_CHANNEL_COUNT; channel++)
         sweeper->silences[channel] = silences_new(sweeper->engines[channel]);
     sweeper->counter_pass = counter_pass_new(sweeper->engines[MAD_GSI], sweeper->silences[MAD_GSI]);
+    sweeper->manager_pass = manager_pass_new(sweeper->engines[MAD_SMI], sweeper->engines[MAD_GSI]);
     sweeper->last = remembered ? snapshot_ref(remembered) : snapshot_new();
     sweeper->suspects = port_key_table_new(g_free);
     return sweeper;
@@ -52,6 +55,7 @@ struct sweeper *sweeper_new(struct mad_transport *transport, const struct sweep_
 void sweeper_free(struct sweeper *sweeper)
 {
     counter_pass_free(sweeper->counter_pass);
+    manager_pass_free(sweeper->manager_pass);
     for (enum mad_channel channel = 0; channel < MAD_CHANNEL_COUNT; channel++) {
         silences_free(sweeper->silences[channel]);
         mad_engine_free(sweeper->engines[channel]);
@@ -155,6 +159,8 @@ static struct snapshot *make_topology(struct sweeper *sweeper, bool with_links, 
         return NULL;
     snapshot_seal(fabric,
                   MAX(wall_us - sweeper->settings->forget_after_us, SNAPSHOT_LONG_AGO_US + 1));
+    if (with_links)
+        manager_pass_run(sweeper->manager_pass, fabric, sweeper->settings->service_level, watcher);
     name_map_apply(sweeper->settings->names, fabric);
     for (uint32_t node = 0; node < fabric->node_count; node++)
         fabric->nodes[node].excluded =
@@ -247,12 +253,15 @@ struct snapshot *sweeper_sweep(struct sweeper *sweeper, unsigned parts, int64_t 
         /* Silence while we were blind says nothing about the devices. */
         silences_clear(sweeper->silences[MAD_SMI]);
         silences_clear(sweeper->silences[MAD_GSI]);
+        manager_pass_forget(sweeper->manager_pass);
     }
     return fabric;
 }
 
 void sweeper_probe_silent(struct sweeper *sweeper, struct mad_watcher watcher)
 {
+    manager_pass_probe(sweeper->manager_pass, sweeper->last, sweeper->settings->service_level,
+                       watcher);
     for (enum mad_channel channel = 0; channel < MAD_CHANNEL_COUNT; channel++) {
         int64_t now_us = mad_transport_now_us(sweeper->transport);
         unsigned answered = silences_probe(sweeper->silences[channel], now_us, watcher);

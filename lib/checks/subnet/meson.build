@@ -1,0 +1,3 @@
+subnet_sources = files(
+  'managers.c',
+)
