@@ -8,6 +8,8 @@
 #include "sweep/walk.h"
 
 enum { MIN_PORTS_VERIFIED = 16 };
+/* A prime above any port count: stepping by it visits every port, and spreads a slice over devices. */
+static const uint64_t VERIFY_STRIDE = 2654435761;
 
 const struct sweep_settings sweep_default_settings = {
     .smp = {.window = 8, .device_window = 2, .timeout_ms = 200, .retries = 2},
@@ -104,7 +106,7 @@ static bool *choose_suspects(struct sweeper *sweeper, int64_t now_us)
     if (sweeper->last_is_trusted && share < 1)
         slice = MIN(slice, MAX(MIN_PORTS_VERIFIED, (uint32_t)(share * slice) + 1));
     for (uint32_t i = 0; i < slice; i++) {
-        uint32_t port = sweeper->verify_cursor = (sweeper->verify_cursor + 1) % last->port_count;
+        uint32_t port = sweeper->verify_cursor = (sweeper->verify_cursor + VERIFY_STRIDE) % last->port_count;
         /* One end's turn covers the cable; port 0's covers the switch's description. */
         suspects[port] = last->ports[port].peer > port;
     }
