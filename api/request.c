@@ -27,6 +27,8 @@ void request_respond(struct request *request, unsigned status, const char *conte
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
         MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+    if (status == MHD_HTTP_UNAUTHORIZED)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     request->outcome = MHD_queue_response(request->connection, status, response);
     MHD_destroy_response(response);
 }

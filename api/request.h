@@ -8,12 +8,17 @@
 
 enum { REQUEST_MAX_CAPTURES = 2 };
 
+/* What stays the same while the server runs. */
+struct site {
+    const char *url, *database_path, *token_path, *token;
+};
+
 struct request {
     struct MHD_Connection *connection;
     const char *path;
     char *captures[REQUEST_MAX_CAPTURES]; /* the path's segments that the route left open */
     struct view *view;
-    const char *database_path;
+    const struct site *site;
     enum MHD_Result outcome;
 };
 

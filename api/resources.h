@@ -3,6 +3,9 @@
 
 #include "api/request.h"
 
+/* access.c */
+void resource_identity(struct request *request);
+
 /* fabric_resources.c */
 void resource_nodes(struct request *request);
 void resource_node(struct request *request);

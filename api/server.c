@@ -1,5 +1,6 @@
 #include "api/server.h"
 
+#include "api/access.h"
 #include "api/resources.h"
 #include "model/error.h"
 
@@ -8,11 +9,15 @@
 #include <string.h>
 #include <unistd.h>
 
+/* libmicrohttpd has renamed this status between the versions that we build with. */
+enum { HTTP_TOO_LARGE = 413 };
 enum { THREADS = 4, MAX_CONNECTIONS = 256, IDLE_SECONDS = 30 };
 
 struct server {
     int socket; /* -1 once libmicrohttpd owns it */
-    char *url, *database_path;
+    char *url;
+    struct site site;
+    struct change_desk desk;
     struct MHD_Daemon *daemon;
     GMutex lock;
     struct view *view;
@@ -39,6 +44,7 @@ static const struct route_entry {
     {"/api/v1/ports", resource_ports, "guid state " PAGED},
     {"/api/v1/ports/{guid}/{port}", resource_port, ""},
     {"/api/v1/ports/{guid}/{port}/history", resource_port_history, "counter from to step"},
+    {"/api/v1/identity", resource_identity, "challenge"},
     {"/metrics", resource_metrics, "detail"},
     {"/healthz", resource_healthz, ""},
     {"/readyz", resource_readyz, ""},
@@ -102,58 +108,103 @@ static bool check_parameters(struct request *request, const struct route_entry *
                           route->parameters);
 }
 
-/* A web page can point a name of its own at 127.0.0.1, and would then be allowed to read us. */
-static bool check_host(struct request *request)
+static void apply_change(struct request *request, const struct change_desk *desk,
+                         const struct change_route *route, const GString *body)
 {
-    const char *header =
-        MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
-    if (!header)
-        return true;
-    g_autofree char *url = g_strconcat("http://", header, NULL), *host = NULL;
-    if (g_uri_split_network(url, 0, NULL, &host, NULL, NULL) &&
-        (g_hostname_is_ip_address(host) || g_ascii_strcasecmp(host, "localhost") == 0))
-        return true;
-    return request_refuse(request, MHD_HTTP_FORBIDDEN,
-                          "the Host header must be localhost or an address, not '%s'", header);
+    json_error_t problem;
+    json_auto_t *object = body->len
+                              ? json_loadb(body->str, body->len, JSON_REJECT_DUPLICATES, &problem)
+                              : json_object();
+    if (!json_is_object(object)) {
+        request_refuse(request, MHD_HTTP_BAD_REQUEST, "the body must be a JSON object%s%s",
+                       object ? "" : ": ", object ? "" : problem.text);
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    struct change change = {request->captures[0], object, {g_string_new(NULL)}};
+    if (desk->apply(desk->context, route->action, &change, &error)) {
+        request_respond(request, change.status ? change.status : MHD_HTTP_OK, "application/json",
+                        body_from_text(g_string_append_c(change.reply.out, '\n')));
+        return;
+    }
+    g_string_free(change.reply.out, TRUE);
+    request_refuse(request, change.status ? change.status : MHD_HTTP_BAD_REQUEST, "%s",
+                   error->message);
 }
 
-static void dispatch(struct request *request, const char *method)
+static bool is_read(const char *method)
 {
+    return strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0;
+}
+
+static void dispatch(struct request *request, const struct change_desk *desk, const char *method,
+                     const GString *body)
+{
+    for (const struct change_route *route = desk->routes; route->method; route++) {
+        if (strcmp(method, route->method) == 0 && matches(request, route->pattern)) {
+            if (access_check_token(request))
+                apply_change(request, desk, route, body);
+            return;
+        }
+    }
     const struct route_entry *route = routes, *end = routes + G_N_ELEMENTS(routes);
     while (route < end && !matches(request, route->pattern))
         route++;
     if (route == end)
         request_refuse(request, MHD_HTTP_NOT_FOUND, "there is nothing at %s; / lists the paths",
                        request->path);
-    else if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
-        request_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "%s can only be read", request->path);
+    else if (!is_read(method))
+        request_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "%s does not take %s", request->path,
+                       method);
     else if (check_parameters(request, route))
         route->resource(request);
 }
 
+static bool announces_too_much(struct MHD_Connection *connection)
+{
+    const char *length =
+        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    return length && g_ascii_strtoull(length, NULL, 10) > CHANGE_MAX_BODY_BYTES;
+}
+
+/* Called first with the headers, then with each piece of the body, and last with nothing. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *upload, size_t *upload_size, void **state)
 {
     struct server *server = context;
-    /* An answer given on the first call, which brings only the headers, closes the connection. */
-    if (!*state && strcmp(method, MHD_HTTP_METHOD_GET) == 0) {
-        *state = server;
+    struct request request = {connection, path, .site = &server->site, .outcome = MHD_NO};
+    GString *body = *state;
+    if (!body && announces_too_much(connection)) {
+        request_refuse(&request, HTTP_TOO_LARGE, "a body may have at most %d bytes",
+                       CHANGE_MAX_BODY_BYTES);
+        return request.outcome;
+    }
+    if (!body) {
+        *state = g_string_new(NULL);
         return MHD_YES;
     }
-    if (*upload_size)
-        return MHD_NO;
+    if (*upload_size) {
+        g_string_append_len(body, upload, *upload_size);
+        *upload_size = 0;
+        return body->len <= CHANGE_MAX_BODY_BYTES ? MHD_YES : MHD_NO;
+    }
 
-    struct request request = {connection, path, .database_path = server->database_path,
-                              .outcome = MHD_NO};
     g_mutex_lock(&server->lock);
     request.view = view_ref(server->view);
     g_mutex_unlock(&server->lock);
-    if (check_host(&request))
-        dispatch(&request, method);
+    if (access_check_host(&request))
+        dispatch(&request, &server->desk, method, body);
     clear_captures(&request);
     view_unref(request.view);
     return request.outcome;
+}
+
+static void on_request_end(void *context, struct MHD_Connection *connection, void **body,
+                           enum MHD_RequestTerminationCode reason)
+{
+    if (*body)
+        g_string_free(*body, TRUE);
 }
 
 static char *describe_socket(int socket)
@@ -187,14 +238,16 @@ struct server *server_new(const struct listen_address *address, GError **error)
     return server;
 }
 
-bool server_start(struct server *server, const char *database_path, GError **error)
+bool server_start(struct server *server, struct site site, struct change_desk desk, GError **error)
 {
-    server->database_path = g_strdup(database_path);
-    server->daemon = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-                                      on_request, server, MHD_OPTION_LISTEN_SOCKET, server->socket,
-                                      MHD_OPTION_THREAD_POOL_SIZE, THREADS,
-                                      MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-                                      MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    server->site = site;
+    server->site.url = server->url;
+    server->desk = desk;
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, server,
+        MHD_OPTION_LISTEN_SOCKET, server->socket, MHD_OPTION_THREAD_POOL_SIZE, THREADS,
+        MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+        MHD_OPTION_NOTIFY_COMPLETED, on_request_end, NULL, MHD_OPTION_END);
     server->socket = -1;
     return server->daemon ||
            error_set(error, "cannot start the HTTP server: %s", g_strerror(errno));
@@ -225,6 +278,5 @@ void server_free(struct server *server)
     view_unref(server->view);
     g_mutex_clear(&server->lock);
     g_free(server->url);
-    g_free(server->database_path);
     g_free(server);
 }

@@ -1,7 +1,8 @@
 /* The HTTP server, on its own threads. It shows whatever view was last published. */
 #pragma once
 
-#include "api/view.h"
+#include "api/change.h"
+#include "api/request.h"
 
 struct server;
 
@@ -9,8 +10,8 @@ struct server;
 struct server *server_new(const struct listen_address *address, GError **error);
 void server_free(struct server *server); /* accepts NULL */
 
-/* A view must have been published. */
-bool server_start(struct server *server, const char *database_path, GError **error);
+/* A view must have been published. The site's strings are borrowed; its URL is filled in. */
+bool server_start(struct server *server, struct site site, struct change_desk desk, GError **error);
 
 /* Takes over the reference. */
 void server_publish(struct server *server, struct view *view);

@@ -1,6 +1,8 @@
 #include "daemon/daemon.h"
 
 #include "api/server.h"
+#include "config/token.h"
+#include "daemon/actions.h"
 #include "daemon/alert_tracker.h"
 #include "daemon/judge.h"
 #include "daemon/log.h"
@@ -24,6 +26,9 @@ enum { ON_REPORT, ON_OVERDUE, ON_HANGUP, ON_TERMINATE, ON_INTERRUPT, TRIGGER_COU
 
 struct daemon {
     const struct daemon_options *options;
+    /* Held by each of the loop's callbacks, and by a server thread while it applies a change. */
+    GMutex lock;
+    char *token;
     struct config *config;
     struct state_path state;
     struct server *server;
@@ -41,6 +46,27 @@ static void publish(struct daemon *daemon)
     struct view view = {config_ref(daemon->config), .vitals = daemon->vitals};
     judge_fill_view(daemon->judge, &view);
     server_publish(daemon->server, view_new(&view));
+}
+
+static void record(struct daemon *daemon, struct store_batch *batch)
+{
+    log_alert_events(batch->events);
+    recorder_submit(daemon->recorder, batch, daemon->config->max_database_gib * (1 << 30));
+}
+
+static bool apply_change(void *pointer, const void *action, struct change *change, GError **error)
+{
+    struct daemon *daemon = pointer;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&daemon->lock);
+    struct action_context context = {daemon->config, daemon->judge,
+                                     store_batch_new(g_get_real_time())};
+    if (!((const struct action *)action)->run(&context, change, error)) {
+        store_batch_free(context.batch);
+        return false;
+    }
+    record(daemon, context.batch);
+    publish(daemon);
+    return true;
 }
 
 static int64_t overdue_after_us(const struct daemon *daemon)
@@ -72,6 +98,7 @@ static void log_sight(struct daemon *daemon, const struct sweep_report *report)
 
 static void handle_report(struct daemon *daemon, const struct sweep_report *report)
 {
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&daemon->lock);
     const struct snapshot *snapshot = report->snapshot;
     g_autofree char *storage_failure = recorder_failure(daemon->recorder);
     log_sight(daemon, report);
@@ -80,8 +107,7 @@ static void handle_report(struct daemon *daemon, const struct sweep_report *repo
                     &(struct judge_case){daemon->config, snapshot, report->failure, storage_failure,
                                          snapshot ? snapshot->taken_at_us : g_get_real_time(),
                                          report->started_at_us});
-    log_alert_events(batch->events);
-    recorder_submit(daemon->recorder, batch, daemon->config->max_database_gib * (1 << 30));
+    record(daemon, batch);
 
     struct vitals *vitals = &daemon->vitals;
     vitals->sweeps += snapshot != NULL;
@@ -131,6 +157,7 @@ static struct config *load_again(const struct daemon *daemon, GError **error)
 static void on_hangup(evutil_socket_t number, short what, void *pointer)
 {
     struct daemon *daemon = pointer;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&daemon->lock);
     g_autoptr(GError) error = NULL;
     struct config *fresh = load_again(daemon, &error);
     daemon->vitals.reload_failed = !fresh;
@@ -220,11 +247,14 @@ static bool start(struct daemon *daemon, GError **error)
         !(daemon->config = config_load(options->config_path, options->overrides, error)) ||
         !(daemon->server = server_new(&daemon->config->listen, error)) ||
         !state_path_prepare(&daemon->state, daemon->config->database, options->demo, error) ||
-        !start_watching(daemon, error))
+        !start_watching(daemon, error) ||
+        !(daemon->token = token_read_or_make(daemon->state.token, error)))
         return false;
     publish(daemon);
     expect_report(daemon);
-    if (!server_start(daemon->server, daemon->state.database, error))
+    struct site site = {NULL, daemon->state.database, daemon->state.token, daemon->token};
+    if (!server_start(daemon->server, site,
+                      (struct change_desk){action_routes, apply_change, daemon}, error))
         return false;
     g_message("listening on %s, storing in %s", server_url(daemon->server), daemon->state.database);
     return true;
@@ -232,8 +262,8 @@ static bool start(struct daemon *daemon, GError **error)
 
 static void stop(struct daemon *daemon)
 {
-    watch_stop(daemon->watch);
     server_free(daemon->server);
+    watch_stop(daemon->watch);
     recorder_stop(daemon->recorder);
     judge_free(daemon->judge);
     for (int trigger = 0; trigger < TRIGGER_COUNT; trigger++)
@@ -242,11 +272,14 @@ static void stop(struct daemon *daemon)
     state_path_clear(&daemon->state);
     config_unref(daemon->config);
     g_free(daemon->blindness);
+    g_free(daemon->token);
+    g_mutex_clear(&daemon->lock);
 }
 
 bool daemon_run(const struct daemon_options *options, GError **error)
 {
     struct daemon daemon = {options, .vitals.simulated = options->demo};
+    g_mutex_init(&daemon.lock);
     bool started = start(&daemon, error);
     if (started) {
         event_base_dispatch(daemon.loop);

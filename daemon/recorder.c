@@ -38,6 +38,7 @@ static void drop_snapshot(struct recorder *recorder, struct store_batch *batch)
 static void fold_into(struct store_batch *newer, struct store_batch *older)
 {
     prepend_keeping_newest(newer->events, older->events);
+    prepend_keeping_newest(newer->writes, older->writes);
     g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < newer->alerts->len; i++)
         g_hash_table_add(ids, ((struct alert *)newer->alerts->pdata[i])->id);
@@ -118,7 +119,12 @@ void recorder_submit(struct recorder *recorder, struct store_batch *batch, int64
     recorder->max_bytes = max_bytes;
     if (recorder->waiting.length == MAX_WAITING_BATCHES) {
         struct store_batch *dropped = g_queue_pop_tail(&recorder->waiting);
-        drop_snapshot(recorder, dropped);
+        if (batch->snapshot) {
+            drop_snapshot(recorder, dropped);
+        } else {
+            batch->snapshot = g_steal_pointer(&dropped->snapshot);
+            prepend_keeping_newest(batch->increases, dropped->increases);
+        }
         fold_into(batch, dropped);
     }
     g_queue_push_tail(&recorder->waiting, batch);

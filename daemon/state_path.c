@@ -19,7 +19,8 @@ static char *default_database(void)
     return g_build_filename(g_get_user_data_dir(), "fabwatch", DATABASE_NAME, NULL);
 }
 
-bool state_path_prepare(struct state_path *path, const char *configured, bool demo, GError **error)
+static bool place_database(struct state_path *path, const char *configured, bool demo,
+                           GError **error)
 {
     if (demo && !configured) {
         path->temporary_folder = g_dir_make_tmp("fabwatch-demo-XXXXXX", error);
@@ -34,6 +35,16 @@ bool state_path_prepare(struct state_path *path, const char *configured, bool de
                      g_strerror(errno));
 }
 
+bool state_path_prepare(struct state_path *path, const char *configured, bool demo, GError **error)
+{
+    if (!place_database(path, configured, demo, error))
+        return false;
+    g_autofree char *absolute = g_canonicalize_filename(path->database, NULL);
+    g_autofree char *folder = g_path_get_dirname(absolute);
+    path->token = g_build_filename(folder, "token", NULL);
+    return true;
+}
+
 void state_path_clear(struct state_path *path)
 {
     g_autoptr(GDir) folder =
@@ -46,4 +57,5 @@ void state_path_clear(struct state_path *path)
         g_rmdir(path->temporary_folder);
     g_free(path->temporary_folder);
     g_free(path->database);
+    g_free(path->token);
 }

@@ -1,11 +1,11 @@
-/* Where the database lives. */
+/* The state directory, which holds the database and the token. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
 struct state_path {
-    char *database;
+    char *database, *token;
     char *temporary_folder; /* NULL unless it is to be removed at the end */
 };
 

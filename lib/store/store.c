@@ -112,13 +112,35 @@ bool store_recall(struct store *store, const struct recall_request *request,
     return false;
 }
 
+struct database *store_database(struct store *store)
+{
+    return store->database;
+}
+
+static void clear_write(void *pointer)
+{
+    struct store_write *write = pointer;
+    if (write->free)
+        write->free(write->data);
+}
+
 struct store_batch *store_batch_new(int64_t at_us)
 {
     struct store_batch *batch = g_new(struct store_batch, 1);
-    *batch =
-        (struct store_batch){NULL, at_us, g_array_new(FALSE, FALSE, sizeof(struct error_increase)),
-                             events_new(), alerts_new()};
+    *batch = (struct store_batch){
+        .at_us = at_us,
+        .increases = g_array_new(FALSE, FALSE, sizeof(struct error_increase)),
+        .events = events_new(),
+        .alerts = alerts_new(),
+        .writes = g_array_new(FALSE, FALSE, sizeof(struct store_write)),
+    };
+    g_array_set_clear_func(batch->writes, clear_write);
     return batch;
+}
+
+void store_batch_add(struct store_batch *batch, struct store_write write)
+{
+    g_array_append_val(batch->writes, write);
 }
 
 void store_batch_free(struct store_batch *batch)
@@ -129,6 +151,7 @@ void store_batch_free(struct store_batch *batch)
     g_array_unref(batch->increases);
     g_array_unref(batch->events);
     g_ptr_array_unref(batch->alerts);
+    g_array_unref(batch->writes);
     g_free(batch);
 }
 
@@ -178,6 +201,10 @@ bool store_write(struct store *store, const struct store_batch *batch, int64_t m
     journal_write_increases(store->database, batch->increases, batch->at_us);
     journal_write_events(store->database, batch->events);
     journal_write_alerts(store->database, batch->alerts);
+    for (unsigned i = 0; i < batch->writes->len; i++) {
+        const struct store_write *write = &g_array_index(batch->writes, struct store_write, i);
+        write->write(store->database, write->data);
+    }
     make_room(store, max_bytes);
     return finish(store, error);
 }

@@ -27,17 +27,31 @@ struct recall_request {
 bool store_recall(struct store *store, const struct recall_request *request,
                   struct recollection *recollection, GError **error);
 
-/* What one judgement adds. */
+/* For reading other tables at the start, in a transaction of the caller's own. */
+struct database *store_database(struct store *store);
+
+/* Any other write. It runs on the writer's thread, so its data must be its own or immutable. */
+struct store_write {
+    void (*write)(struct database *database, const void *data);
+    void *data;
+    GDestroyNotify free; /* may be NULL */
+};
+
+/* What one judgement or one change adds. */
 struct store_batch {
     struct snapshot *snapshot; /* NULL if there was no sweep */
     int64_t at_us;
     GArray *increases; /* struct error_increase */
     GArray *events;
     GPtrArray *alerts; /* those that changed */
+    GArray *writes;    /* struct store_write */
 };
 
 struct store_batch *store_batch_new(int64_t at_us);
 void store_batch_free(struct store_batch *batch); /* accepts NULL */
+
+/* Writes are made in order, and are tried again after a failure. */
+void store_batch_add(struct store_batch *batch, struct store_write write);
 
 /* All or nothing. Past `max_bytes`, the oldest counter history makes room. */
 bool store_write(struct store *store, const struct store_batch *batch, int64_t max_bytes,

@@ -77,6 +77,13 @@ class Daemon:
     def get(self, resource: str) -> Any:
         return json.loads(self.text(f"/api/v1/{resource}"))
 
+    def change(self, method: str, resource: str, body: object = None) -> tuple[int, Any]:
+        """Sends a request with the daemon's token, and returns the status and the answer."""
+        token = (self.database.parent / "token").read_text().strip()
+        response, answer = self.request(f"/api/v1/{resource}", method,
+                                        {"Authorization": f"Bearer {token}"}, json.dumps(body or {}))
+        return response.status, json.loads(answer)
+
     def items(self, resource: str) -> list[Any]:
         items: list[Any] = []
         path = f"/api/v1/{resource}"
