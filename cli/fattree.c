@@ -25,18 +25,40 @@ static bool write_files(const struct fattree *tree, const char *directory, GErro
            write_file(directory, FATTREE_LOG_FILE, log, error);
 }
 
-static enum exit_code validate(const struct options *options,
-                               const struct fattree_options *settings, const char *directory)
+/* What the command line gives replaces what the configuration has. */
+static struct fattree_options merge(struct fattree_options given, const struct config *config)
+{
+    if (!given.roots && !given.roots_regex) {
+        given.roots = config->fattree.roots;
+        given.roots_regex = config->fattree.roots_regex;
+    }
+    if (!given.rail_pattern)
+        given.rail_pattern = config->fattree.rail_pattern;
+    return given;
+}
+
+static struct fattree *analyse(const struct options *options, const struct fattree_options *given,
+                               GError **error)
+{
+    g_auto(Source) source = {0};
+    if (!source_open(&source, options, error))
+        return NULL;
+    g_autoptr(Snapshot) snapshot = source_sweep(&source, SWEEP_LINKS, error);
+    const struct fattree_options settings = merge(*given, source.config);
+    return snapshot ? fattree_analyse(snapshot, &settings, NULL, error) : NULL;
+}
+
+static enum exit_code validate(const struct options *options, const struct fattree_options *given,
+                               const char *directory)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Snapshot) snapshot = source_read(options, SOURCE_TOPOLOGY, &error);
-    g_autoptr(Fattree) tree = snapshot ? fattree_analyse(snapshot, settings, NULL, &error) : NULL;
+    g_autoptr(Fattree) tree = analyse(options, given, &error);
     if (!tree || (directory && !write_files(tree, directory, &error)))
         return output_failure("%s", error->message);
 
     if (options->json) {
         struct writer writer = output_json_begin();
-        writer_boolean(&writer, "simulated", snapshot->simulated);
+        writer_boolean(&writer, "simulated", tree->simulated);
         fattree_json_members(&writer, tree);
         output_json_end(&writer);
     } else {

@@ -80,6 +80,7 @@ void fattree_json_members(struct writer *writer, const struct fattree *tree)
     write_rank(writer, "unranked", tree, FATTREE_NO_RANK);
     write_rounded(writer, "bisection_gbps", tree->bisection_gbps);
     write_rounded(writer, "worst_host_gbps", tree->worst ? tree->worst->host_gbps : NAN);
+    writer_integer(writer, "unknown_ports", tree->unknown_ports);
     json_model_findings(writer, "findings", fattree_findings(tree));
 
     writer_open_array(writer, "groups");

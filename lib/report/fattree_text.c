@@ -51,7 +51,7 @@ static void append_bandwidth(GString *text, const struct fattree *tree)
     if (!isnan(tree->bisection_gbps))
         g_string_append_printf(text, "%.2f [Gb/s]\n", tree->bisection_gbps);
     else
-        g_string_append(text, tree->rank_count > 1 ? "unknown, as the rate of a link is\n"
+        g_string_append(text, tree->rank_count > 1 ? "unknown, since a link has no known rate\n"
                                                    : "none, with one level\n");
     if (tree->worst)
         g_string_append_printf(text, "-I- Worst bandwidth per host: %.2f [Gb/s], on %s\n",
@@ -62,6 +62,13 @@ char *fattree_text_summary(const struct fattree *tree, bool has_dump)
 {
     const GPtrArray *findings = fattree_findings(tree);
     GString *text = g_string_new("Fat-Tree Topology Validation\n");
+    if (tree->simulated)
+        g_string_append(text, "-I- The fabric is simulated\n");
+    if (tree->unknown_ports)
+        g_string_append_printf(
+            text, "-W- Not checked: %u switch port%s with no answer from or through %s\n",
+            tree->unknown_ports, text_plural(tree->unknown_ports),
+            tree->unknown_ports == 1 ? "it" : "them");
     if (tree->rank_count)
         append_structure(text, tree);
     if (has_dump && findings->len)

@@ -115,6 +115,20 @@ def test_given_roots(tmp_path):
     assert fattree(EXAMPLE, "--roots-regex", "BM0-[01]")["ranks"][0] == SPINES[:2]
 
 
+def test_settings_come_from_the_configuration_unless_given(tmp_path):
+    config = tmp_path / "fabwatch.conf"
+    config.write_text('fattree {\n  roots_regex = "^BM1"\n}\n')
+    assert fattree(EXAMPLE, "--config", config)["ranks"] == [LEAVES, SPINES]
+    assert fattree(EXAMPLE, "--config", config, "--smdb", SMDB)["ranks"] == [SPINES, LEAVES]
+
+
+def test_simulated_fabric_is_marked():
+    assert "simulated" in fabwatch("fattree", "--demo", "--from", EXAMPLE).stdout
+    result = fattree(EXAMPLE, "--demo", expect=0)
+    assert (result["simulated"], result["unknown_ports"]) == (True, 0)
+    assert result["ranks"] == [SPINES, LEAVES]
+
+
 @pytest.mark.parametrize("options, cause", [
     (["--roots-regex", "node01"], "no switch's name matches"),
     (["--roots-regex", "("], "bad roots regex"),
@@ -136,7 +150,8 @@ def test_roots_of_another_fabric(tmp_path):
 
 
 def test_crossed_cables_are_one_finding_with_the_fix(tmp_path):
-    nodes = {node.name: node for node in read_fabric(write_fat_tree(tmp_path / "a", 16, 4)).values()}
+    fabric = read_fabric(write_fat_tree(tmp_path / "a", 16, 4))
+    nodes = {node.name: node for node in fabric.values()}
     cross(nodes["leaf0-3"], 11, nodes["leaf2-5"], 11)
     [finding] = fattree(write_fabric(tmp_path / "b", nodes.values()), expect=1)["findings"]
     assert "move leaf0-3 port 11 from spine2-2 to spine0-2" in finding["message"]

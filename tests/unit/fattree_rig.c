@@ -144,7 +144,7 @@ static void add_subtree(struct rig *rig, const struct rig_plan *plan, unsigned r
     g_autoptr(GArray) lowers = g_array_new(FALSE, FALSE, sizeof(unsigned));
     for (unsigned child = 0; child < children; child++)
         add_subtree(rig, plan, rank + 1, child + 1 == children, lowers);
-    unsigned planes = stage->one_plane ? 1 : lowers->len / children;
+    unsigned planes = stage->one_plane ? 1 : lowers->len / MAX(children, 1);
     for (unsigned plane = 0; plane < planes; plane++)
         add_group(rig, stage, lowers, plane, planes, tops);
 }

@@ -206,10 +206,12 @@ static void test_leaf_with_fewer_parallel_links(void)
 /* Each leaf takes the next few spines in turn, so no two neighbours are cabled alike. */
 static void test_uplinks_dealt_in_turn(void)
 {
+    enum { SPINES = 9 };
     for (unsigned leaves = 3; leaves <= 24; leaves += 3) {
-        for (unsigned uplinks = 7; uplinks <= 20; uplinks++) {
+        /* Enough for any two leaves to share a spine, and for each spine to join two leaves. */
+        for (unsigned uplinks = MAX(SPINES / 2 + 1, 2 * SPINES / leaves); uplinks <= 20;
+             uplinks++) {
             g_autoptr(Rig) rig = rig_new(NULL, uplinks);
-            enum { SPINES = 9 };
             for (unsigned spine = 0; spine < SPINES; spine++)
                 add_leaf(rig, 0);
             for (unsigned i = 0; i < leaves; i++) {
@@ -217,8 +219,29 @@ static void test_uplinks_dealt_in_turn(void)
                 for (unsigned link = 0; link < uplinks; link++)
                     rig_cable(rig, leaf, (i * uplinks + link) % SPINES);
             }
+            g_test_message("%u leaves with %u uplinks", leaves, uplinks);
             assert_sound(rig, 2);
         }
+    }
+}
+
+/* Each leaf reaches a few of a director's line chips, picked at random. */
+static void test_leaves_scattered_over_a_director(void)
+{
+    for (unsigned seed = 0; seed < 100; seed++) {
+        g_autoptr(Rig) rig = rig_new(&(struct rig_plan){2, {{18, 9, 2}}}, seed);
+        unsigned uplinks = rig_pick(rig, 4, 16);
+        for (unsigned leaves = rig_pick(rig, 12, 40); leaves; leaves--) {
+            uint32_t leaf = add_leaf(rig, 12);
+            for (unsigned chip = 0, left = uplinks; left; chip++) {
+                if (rig_pick(rig, 1, 18 - chip) <= left) {
+                    rig_cable(rig, leaf, nth(rig, 1, chip));
+                    left--;
+                }
+            }
+        }
+        g_test_message("seed %u, %u uplinks", seed, uplinks);
+        assert_sound(rig, 3);
     }
 }
 
@@ -366,6 +389,8 @@ static void test_unknown_is_not_missing(void)
     struct port *port = &rig->fabric->ports[index];
     port->state = PORT_UNKNOWN;
     assert_sound(rig, 2);
+    g_autoptr(Fattree) partial = rig_analyse(rig, NULL, NULL);
+    g_assert_cmpuint(partial->unknown_ports, ==, 1);
 
     port->state = PORT_DOWN;
     rig->fabric->nodes[port->node].silent = true;
@@ -498,6 +523,8 @@ int main(int argc, char **argv)
     g_test_add_func("/fattree/storage-leaves-on-the-cores", test_storage_leaves_on_the_cores);
     g_test_add_func("/fattree/leaf-with-fewer-parallel-links", test_leaf_with_fewer_parallel_links);
     g_test_add_func("/fattree/uplinks-dealt-in-turn", test_uplinks_dealt_in_turn);
+    g_test_add_func("/fattree/leaves-scattered-over-a-director",
+                    test_leaves_scattered_over_a_director);
     g_test_add_func("/fattree/hosts-in-one-pod-or-none", test_hosts_in_one_pod_or_none);
     g_test_add_func("/fattree/director-under-full-leaves", test_director_under_full_leaves);
     g_test_add_func("/fattree/star", test_star);

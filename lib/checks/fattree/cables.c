@@ -13,8 +13,8 @@ struct matching {
     const struct survey *survey;
     const struct graph *graph;
     GPtrArray *findings;
-    GArray **gaps_at;   /* by vertex: the gaps that a move could fill and that end there */
-    GArray **cables_at; /* by vertex: the misplaced cables that end there */
+    GPtrArray *gaps_at;   /* by vertex: the gaps that a move could fill and that end there */
+    GPtrArray *cables_at; /* by vertex: the misplaced cables that end there */
     bool *gap_done, *cable_done;
 };
 
@@ -33,6 +33,20 @@ static const struct {
     [BETWEEN_GROUPS] = {FATTREE_INVALID_LINK, "which is in another group"},
     [SURPLUS] = {FATTREE_MISSING_LINK, "one link too many between them, while another is missing"},
 };
+
+/* An empty list for each vertex. */
+static GPtrArray *lists_new(const struct graph *graph)
+{
+    GPtrArray *lists = g_ptr_array_new_full(graph->count, (GDestroyNotify)g_array_unref);
+    while (lists->len < graph->count)
+        g_ptr_array_add(lists, list_new());
+    return lists;
+}
+
+static GArray *list_of(const GPtrArray *lists, uint32_t vertex)
+{
+    return lists->pdata[vertex];
+}
 
 static const struct gap *gap_at(const struct matching *matching, unsigned index)
 {
@@ -62,7 +76,7 @@ static GArray *possible_moves(const struct matching *matching, unsigned cable)
     uint32_t near = cable_at(matching, cable)->port, ends[] = {near, far_port(matching, near)};
     for (size_t end = 0; end < G_N_ELEMENTS(ends); end++) {
         uint32_t vertex = graph_vertex_at(matching->graph, ends[end]);
-        FOR_LIST (index, matching->gaps_at[vertex]) {
+        FOR_LIST (index, list_of(matching->gaps_at, vertex)) {
             const struct gap *gap = gap_at(matching, index);
             struct move move = {cable, index, ends[end],
                                 gap->lower == vertex ? gap->upper : gap->lower};
@@ -77,7 +91,7 @@ static GArray *possible_moves(const struct matching *matching, unsigned cable)
 static bool find_counterpart(const struct matching *matching, const struct move *first,
                              struct move *second)
 {
-    FOR_LIST (cable, matching->cables_at[first->to]) {
+    FOR_LIST (cable, list_of(matching->cables_at, first->to)) {
         if (cable == first->cable || matching->cable_done[cable])
             continue;
         g_autoptr(GArray) moves = possible_moves(matching, cable);
@@ -226,38 +240,21 @@ static void report_uplinks(const struct matching *matching, uint32_t lower, cons
         finding_add_link(finding, graph->snapshot, port);
 }
 
-static GArray **lists_new(const struct graph *graph)
-{
-    GArray **lists = g_new(GArray *, graph->count);
-    for (uint32_t vertex = 0; vertex < graph->count; vertex++)
-        lists[vertex] = list_new();
-    return lists;
-}
-
-static void lists_free(const struct graph *graph, GArray **lists)
-{
-    for (uint32_t vertex = 0; vertex < graph->count; vertex++)
-        g_array_unref(lists[vertex]);
-    g_free(lists);
-}
-
 static void report_unmatched(const struct matching *matching)
 {
     const struct graph *graph = matching->graph;
-    GArray **gaps = lists_new(graph), **surplus = lists_new(graph);
+    g_autoptr(GPtrArray) gaps = lists_new(graph), surplus = lists_new(graph);
     for (unsigned gap = 0; gap < matching->survey->gaps->len; gap++)
         if (!matching->gap_done[gap])
-            list_add(gaps[gap_at(matching, gap)->lower], gap);
+            list_add(list_of(gaps, gap_at(matching, gap)->lower), gap);
     for (unsigned cable = 0; cable < matching->survey->misplaced->len; cable++) {
         uint32_t port = cable_at(matching, cable)->port;
         if (!matching->cable_done[cable])
-            list_add(surplus[graph_vertex_at(graph, port)], port);
+            list_add(list_of(surplus, graph_vertex_at(graph, port)), port);
     }
     for (uint32_t vertex = 0; vertex < graph->count; vertex++)
-        if (gaps[vertex]->len || surplus[vertex]->len)
-            report_uplinks(matching, vertex, gaps[vertex], surplus[vertex]);
-    lists_free(graph, gaps);
-    lists_free(graph, surplus);
+        if (list_of(gaps, vertex)->len || list_of(surplus, vertex)->len)
+            report_uplinks(matching, vertex, list_of(gaps, vertex), list_of(surplus, vertex));
 }
 
 static void index_by_switch(struct matching *matching)
@@ -266,14 +263,14 @@ static void index_by_switch(struct matching *matching)
         /* A link that went down is still in its place. */
         const struct gap *gap = gap_at(matching, index);
         if (gap->upper != NO_INDEX && gap->lost_port == NO_INDEX) {
-            list_add(matching->gaps_at[gap->lower], index);
-            list_add(matching->gaps_at[gap->upper], index);
+            list_add(list_of(matching->gaps_at, gap->lower), index);
+            list_add(list_of(matching->gaps_at, gap->upper), index);
         }
     }
     for (unsigned index = 0; index < matching->survey->misplaced->len; index++) {
         uint32_t port = cable_at(matching, index)->port;
-        list_add(matching->cables_at[graph_vertex_at(matching->graph, port)], index);
-        list_add(matching->cables_at[far_switch(matching, port)], index);
+        list_add(list_of(matching->cables_at, graph_vertex_at(matching->graph, port)), index);
+        list_add(list_of(matching->cables_at, far_switch(matching, port)), index);
     }
 }
 
@@ -284,8 +281,8 @@ void cables_check(const struct layout *layout, GPtrArray *findings)
     unsigned cables = survey->misplaced->len;
     g_autofree bool *gap_done = g_new0(bool, survey->gaps->len + 1);
     g_autofree bool *cable_done = g_new0(bool, cables + 1);
-    struct matching matching = {survey,           graph,    findings,  lists_new(graph),
-                                lists_new(graph), gap_done, cable_done};
+    g_autoptr(GPtrArray) gaps_at = lists_new(graph), cables_at = lists_new(graph);
+    struct matching matching = {survey, graph, findings, gaps_at, cables_at, gap_done, cable_done};
     index_by_switch(&matching);
 
     for (unsigned cable = 0; cable < cables; cable++)
@@ -295,6 +292,4 @@ void cables_check(const struct layout *layout, GPtrArray *findings)
         if (!cable_done[cable])
             match_move(&matching, cable);
     report_unmatched(&matching);
-    lists_free(graph, matching.gaps_at);
-    lists_free(graph, matching.cables_at);
 }

@@ -15,6 +15,9 @@
 
 enum { SET_ASIDE = -2 };
 
+/* Of this many lowers, one at least is taken to have all its cables. */
+enum { LOWERS_WITH_ONE_SOUND = 4 };
+
 struct climb {
     const struct graph *graph;
     int *height;        /* by vertex; leaves have 0 */
@@ -22,10 +25,11 @@ struct climb {
     GArray *summit;     /* the switches of that height */
     struct tier *below; /* those and the height under them; NULL at first */
     uint32_t *subtrees; /* sets of the vertices that groups have joined */
+    int *widest;        /* by group of `below`: the most uppers that one of its lowers reaches */
     int *votes;         /* by group of `below`; all zero between uses */
 };
 
-/* The only group of `below` to most of whose uppers this switch has links, or NO_GROUP. */
+/* The only group of `below` into which it reaches over half as far as a lower; or NO_GROUP. */
 static int covered_group(const struct climb *climb, uint32_t vertex, unsigned *covered)
 {
     const struct tier *below = climb->below;
@@ -38,7 +42,7 @@ static int covered_group(const struct climb *climb, uint32_t vertex, unsigned *c
         int group = below->group_of[edge->to];
         if (group == NO_GROUP)
             continue;
-        if (2u * climb->votes[group] > below->groups[group].uppers->len) {
+        if (2 * climb->votes[group] > climb->widest[group]) {
             groups++;
             found = group;
             *covered = climb->votes[group];
@@ -54,27 +58,31 @@ static bool share_chassis(const struct graph *graph, uint32_t a, uint32_t b)
     return system && system == graph->vertices[b].node->system_guid;
 }
 
+/* A director's spines can be cabled to its line chips just as the leaves outside it are. */
+static bool is_inside_director(const struct graph *graph, uint32_t vertex,
+                               const struct group *group)
+{
+    uint32_t upper = list_at(group->uppers, 0);
+    if (!share_chassis(graph, vertex, upper))
+        return false;
+    FOR_LIST (lower, group->lowers)
+        if (share_chassis(graph, lower, upper))
+            return false;
+    return true;
+}
+
 /* Whether it is cabled like the lowers of one group under the summit. */
 static bool belongs_below(const struct climb *climb, uint32_t vertex)
 {
-    const struct graph *graph = climb->graph;
     unsigned covered = 0;
     int number = covered_group(climb, vertex, &covered);
     if (number == NO_GROUP ||
-        2 * covered <= levels_neighbours(graph, climb->height, vertex, climb->top))
+        2 * covered <= levels_neighbours(climb->graph, climb->height, vertex, climb->top))
         return false;
-
     const struct group *group = &climb->below->groups[number];
-    uint32_t upper = list_at(group->uppers, 0);
-    bool is_like_one = false, one_is_in_chassis = false;
-    FOR_LIST (lower, group->lowers) {
-        is_like_one |= 2 * tier_reach(climb->below, lower) > covered;
-        one_is_in_chassis |= share_chassis(graph, lower, upper);
-        if (is_like_one && (one_is_in_chassis || !share_chassis(graph, vertex, upper)))
-            return true;
-    }
-    /* A director's spines can be cabled to its line chips just as the leaves outside it are. */
-    return false;
+    unsigned widest = climb->widest[number];
+    unsigned most = group->lowers->len >= LOWERS_WITH_ONE_SOUND ? widest : 2 * widest - 1;
+    return covered <= most && !is_inside_director(climb->graph, vertex, group);
 }
 
 static bool leads_to_hosts(const struct climb *climb, uint32_t vertex)
@@ -137,6 +145,19 @@ static bool is_level(const struct climb *climb, const GArray *above)
     return 2 * linked > climb->summit->len && (joins || with_hosts < above->len);
 }
 
+static void note_group(struct climb *climb, unsigned number)
+{
+    const struct group *group = &climb->below->groups[number];
+    uint32_t first = list_at(group->uppers, 0);
+    climb->widest[number] = 0;
+    FOR_LIST (upper, group->uppers)
+        sets_join(climb->subtrees, upper, first);
+    FOR_LIST (lower, group->lowers) {
+        sets_join(climb->subtrees, lower, first);
+        climb->widest[number] = MAX(climb->widest[number], (int)tier_reach(climb->below, lower));
+    }
+}
+
 static bool ascend(struct climb *climb)
 {
     g_autoptr(GArray) above = find_level_above(climb);
@@ -145,10 +166,8 @@ static bool ascend(struct climb *climb)
 
     tier_free(climb->below);
     struct tier *tier = climb->below = tier_new(climb->graph, climb->summit, above);
-    for (uint32_t vertex = 0; vertex < climb->graph->count; vertex++)
-        if (tier->group_of[vertex] != NO_GROUP)
-            sets_join(climb->subtrees, vertex,
-                      list_at(tier->groups[tier->group_of[vertex]].uppers, 0));
+    for (unsigned group = 0; group < tier->group_count; group++)
+        note_group(climb, group);
     /* One with nothing above it is not where it seemed to be: a root with hosts, perhaps. */
     FOR_LIST (vertex, climb->summit)
         if (tier->group_of[vertex] == NO_GROUP)
@@ -212,8 +231,9 @@ static void settle_root(struct twins *twins, int *rank, uint32_t vertex)
 int *climb_to_roots(const struct graph *graph)
 {
     g_autofree int *height = graph_new_marks(graph, NO_LEVEL), *votes = graph_new_marks(graph, 0);
+    g_autofree int *widest = graph_new_marks(graph, 0);
     g_autofree uint32_t *subtrees = sets_new(graph->count);
-    struct climb climb = {graph, height, 0, leaves_find(graph), NULL, subtrees, votes};
+    struct climb climb = {graph, height, 0, leaves_find(graph), NULL, subtrees, widest, votes};
     FOR_LIST (leaf, climb.summit)
         height[leaf] = 0;
     if (!is_star(graph, climb.summit))

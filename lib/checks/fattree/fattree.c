@@ -143,6 +143,7 @@ static struct fattree *tree_new(const struct layout *layout)
         .rank_count = layout->rank_count,
         .groups = g_ptr_array_new_with_free_func(free_group),
         .chassis = chassis_list(graph->snapshot),
+        .simulated = graph->snapshot->simulated,
         .bisection_gbps = NAN,
         .findings = findings_new(),
         .index_by_guid = guid_table_new(NULL),
@@ -157,6 +158,8 @@ static struct fattree *tree_new(const struct layout *layout)
             .hosts = graph->vertices[vertex].live_hosts,
             .host_gbps = NAN,
         };
+        if (!node->absent_at_us)
+            tree->unknown_ports += graph_unknown_ports(graph, vertex);
         g_hash_table_insert(tree->index_by_guid, GUID_KEY(node->guid), &tree->switches[vertex]);
     }
     for (unsigned rank = 0; rank + 1 < layout->rank_count; rank++)
@@ -169,9 +172,9 @@ static struct fattree *judge(const struct layout *layout, const struct fattree_o
 {
     const struct graph *graph = layout->graph;
     g_autofree char *objection = shape_objection(layout);
-    g_autoptr(Layout) no_ranks = NULL;
+    g_autoptr(Layout) no_ranks = layout_new(graph, graph_new_marks(graph, FATTREE_NO_RANK), true);
     if (objection)
-        layout = no_ranks = layout_new(graph, graph_new_marks(graph, FATTREE_NO_RANK), true);
+        layout = no_ranks;
 
     struct fattree *tree = tree_new(layout);
     if (objection)

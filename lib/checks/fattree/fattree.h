@@ -48,9 +48,11 @@ struct fattree_group {
 struct fattree {
     struct fattree_switch *switches;
     uint32_t switch_count;
-    unsigned rank_count; /* 0 if the fabric is not a fat tree */
-    GPtrArray *groups;   /* of struct fattree_group, by rank and number */
-    GPtrArray *chassis;  /* of struct chassis */
+    unsigned rank_count;    /* 0 if the fabric is not a fat tree */
+    GPtrArray *groups;      /* of struct fattree_group, by rank and number */
+    GPtrArray *chassis;     /* of struct chassis */
+    unsigned unknown_ports; /* of switches: they may hold links that could not be judged */
+    bool simulated;
     double bisection_gbps;
     const struct fattree_switch *worst; /* the one with the least host_gbps; NULL if unknown */
 

@@ -33,7 +33,7 @@ struct graph {
 };
 
 #define FOR_EDGES(each, graph, vertex)                                                             \
-    for (const struct edge *each = (graph)->vertices[vertex].edges;                                \
+    for (const struct edge *(each) = (graph)->vertices[vertex].edges;                              \
          (each) < (graph)->vertices[vertex].edges_end; (each)++)
 
 /* The indexes of a switch's ports, without port 0. */
@@ -59,6 +59,12 @@ struct edge graph_edge(const struct graph *graph, uint32_t from, uint32_t to);
 static inline unsigned graph_degree(const struct graph *graph, uint32_t vertex)
 {
     return graph->vertices[vertex].edges_end - graph->vertices[vertex].edges;
+}
+
+/* How many of its ports may hold a link that the snapshot does not show. */
+static inline unsigned graph_unknown_ports(const struct graph *graph, uint32_t vertex)
+{
+    return graph->vertices[vertex].unread_ports + graph->vertices[vertex].unanswered_ports;
 }
 
 static inline const char *graph_name(const struct graph *graph, uint32_t vertex)

@@ -3,23 +3,22 @@
 #include "checks/fattree/tally.h"
 #include "checks/fattree/wording.h"
 
-static bool may_have_hosts(const struct vertex *leaf, unsigned count)
+static bool may_have_hosts(const struct graph *graph, uint32_t leaf, unsigned count)
 {
-    return leaf->live_hosts <= count &&
-           count <= leaf->live_hosts + leaf->unread_ports + leaf->unanswered_ports;
+    unsigned hosts = graph->vertices[leaf].live_hosts;
+    return hosts <= count && count <= hosts + graph_unknown_ports(graph, leaf);
 }
 
-static void check_counts(const struct graph *graph, const GArray *leaves, unsigned neighborhood,
+static void check_counts(const struct graph *graph, const GArray *lowers, unsigned neighborhood,
                          GPtrArray *findings)
 {
+    g_autoptr(GArray) leaves = graph_present(graph, lowers);
     struct tally usual = {0};
     FOR_LIST (leaf, leaves)
-        tally_add(&usual, graph->vertices[leaf].live_hosts,
-                  !graph->vertices[leaf].node->absent_at_us);
+        tally_add(&usual, graph->vertices[leaf].live_hosts, 1);
     g_autoptr(GArray) uneven = list_new();
     FOR_LIST (leaf, leaves)
-        if (!graph->vertices[leaf].node->absent_at_us &&
-            !may_have_hosts(&graph->vertices[leaf], usual.mode))
+        if (!may_have_hosts(graph, leaf, usual.mode))
             list_add(uneven, leaf);
     if (!uneven->len)
         return;

@@ -12,8 +12,9 @@ enum { SURE_CLAIMS = 2 };
 
 struct search {
     const struct graph *graph;
-    double *weight; /* what a switch has that a leaf would have: hosts */
-    double *family; /* the weight of a switch and its twins */
+    double *weight;       /* what a switch has that a leaf would have: hosts */
+    double *family;       /* the weight of a switch and its twins */
+    double *close_family; /* of it and those with exactly its neighbours */
     struct twins *twins;
 };
 
@@ -44,27 +45,35 @@ static unsigned weigh(const struct graph *graph, uint32_t vertex)
     return free_ports + 1;
 }
 
-static double weigh_family(struct search *search, uint32_t vertex)
+static void weigh_family(struct search *search, uint32_t vertex)
 {
-    double weight = search->weight[vertex];
+    search->family[vertex] = search->close_family[vertex] = search->weight[vertex];
     twins_take_in_hand(search->twins, vertex);
-    FOR_LIST (other, search->twins->sharing)
+    FOR_LIST (other, search->twins->sharing) {
         if (twins_match(search->twins, other))
-            weight += search->weight[other];
-    return weight;
+            search->family[vertex] += search->weight[other];
+        if (twins_likeness(search->twins, other) == 1)
+            search->close_family[vertex] += search->weight[other];
+    }
 }
 
-/* Whether its neighbours serve a much heavier family, as those of a root with hosts do. */
-static bool is_outweighed(struct search *search, uint32_t vertex)
+/*
+ * Whether its neighbours serve a much heavier family, as those of a root with hosts do. Where
+ * leaves are cabled irregularly their families differ by chance, so a full switch needs more
+ * against it.
+ */
+static bool is_outweighed(struct search *search, uint32_t vertex, bool is_full)
 {
+    const double *family = is_full ? search->close_family : search->family;
+    double bearable = (is_full ? 3 : 1.5) * family[vertex];
     unsigned against = 0;
     twins_take_in_hand(search->twins, vertex);
     FOR_EDGES (first, search->graph, vertex) {
         double rival = 0;
         FOR_EDGES (second, search->graph, first->to)
             if (!twins_match(search->twins, second->to))
-                rival = MAX(rival, search->family[second->to]);
-        against += rival > 1.5 * search->family[vertex];
+                rival = MAX(rival, family[second->to]);
+        against += rival > bearable;
     }
     /* One neighbour may say so only because of a crossed cable. */
     return against > 1 || (against && graph_degree(search->graph, vertex) <= 2);
@@ -99,7 +108,7 @@ static GArray *choose(struct search *search, const GArray *heaviest_first)
         bool is_full = 4 * graph->vertices[vertex].hosts > 3 * usual_hosts;
         bool is_heavy = 2 * search->family[vertex] > search->family[list_at(heaviest_first, 0)];
         if ((is_full || is_heavy) && fits_beside(&choice, graph, vertex) &&
-            !is_outweighed(search, vertex)) {
+            !is_outweighed(search, vertex, is_full)) {
             accept_leaf(&choice, graph, vertex);
             list_add(leaves, vertex);
             if (!graph->hosts)
@@ -112,9 +121,10 @@ static GArray *choose(struct search *search, const GArray *heaviest_first)
 GArray *leaves_find(const struct graph *graph)
 {
     g_autofree double *weight = g_new(double, graph->count), *family = g_new0(double, graph->count);
+    g_autofree double *close_family = g_new0(double, graph->count);
     g_auto(Twins) twins = twins_new(graph);
     g_autoptr(GArray) candidates = list_new();
-    struct search search = {graph, weight, family, &twins};
+    struct search search = {graph, weight, family, close_family, &twins};
 
     for (uint32_t vertex = 0; vertex < graph->count; vertex++) {
         weight[vertex] = weigh(graph, vertex);
@@ -122,7 +132,7 @@ GArray *leaves_find(const struct graph *graph)
             list_add(candidates, vertex);
     }
     FOR_LIST (vertex, candidates)
-        family[vertex] = weigh_family(&search, vertex);
+        weigh_family(&search, vertex);
     list_sort_by(candidates, family);
     return choose(&search, candidates);
 }

@@ -7,11 +7,6 @@
 /* Losing one link to each of this many uppers, and no others, is no accident. */
 enum { UPPERS_BEYOND_CHANCE = 3 };
 
-static bool may_have_unseen_links(const struct graph *graph, uint32_t vertex)
-{
-    return graph->vertices[vertex].unread_ports || graph->vertices[vertex].unanswered_ports;
-}
-
 static bool has_lost_uplink(const struct tier *tier, uint32_t lower)
 {
     FOR_EDGES (edge, tier->graph, lower)
@@ -51,7 +46,7 @@ GArray *outliers_set_apart(const struct tier *tier, const GArray *lowers, const 
             count != usual.mode && (is_small || is_evenly_spread(tier, lower, count, usual.mode));
         if (!is_apart || has_lost_uplink(tier, lower)) {
             list_add(rest, lower);
-        } else if (!may_have_unseen_links(graph, lower)) {
+        } else if (!graph_unknown_ports(graph, lower)) {
             struct finding *finding = findings_add(
                 findings, FATTREE_UNEVEN_UPLINKS, SEVERITY_INFO,
                 "%s has %u uplink%s where its group has %u; this may be by design, since %s",
@@ -104,7 +99,7 @@ static void report_unlinked_pairs(const struct pattern *pattern, GPtrArray *find
     g_autoptr(GArray) partial = list_new();
     FOR_LIST (lower, pattern->lowers)
         if (tier_reach(pattern->tier, lower) < pattern->uppers->len &&
-            !may_have_unseen_links(graph, lower))
+            !graph_unknown_ports(graph, lower))
             list_add(partial, lower);
     if (!partial->len)
         return;
@@ -135,7 +130,7 @@ void outliers_judge_cut_off(const struct layout *layout, uint32_t vertex, GPtrAr
 {
     const struct graph *graph = layout->graph;
     if (layout->rank[vertex] < 1 || graph->vertices[vertex].node->absent_at_us ||
-        may_have_unseen_links(graph, vertex))
+        graph_unknown_ports(graph, vertex))
         return;
     /* One that lost them to switches still there is judged in its group. */
     FOR_EDGES (edge, graph, vertex)

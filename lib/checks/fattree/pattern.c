@@ -78,6 +78,12 @@ static unsigned departures(const struct pattern *pattern, uint32_t lower)
 /* Faults are few and scattered. A design that has no common pattern departs from one everywhere. */
 static bool is_followed(const struct pattern *pattern, bool counts_differ)
 {
+    unsigned unwanted = 0;
+    FOR_LIST (upper, pattern->uppers)
+        unwanted += pattern->wanted[upper] < 1;
+    if (2 * unwanted > pattern->uppers->len)
+        return false;
+
     unsigned followers = 0, total = 0, lowers = pattern->lowers->len;
     FOR_LIST (lower, pattern->lowers) {
         unsigned count = departures(pattern, lower);

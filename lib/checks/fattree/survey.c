@@ -131,7 +131,7 @@ static void compare_with_count(struct survey *survey, const struct pattern *patt
     add_gaps(survey, pattern, (struct gap){lower, NO_INDEX}, lacking - unknown);
 }
 
-/* Whether the lower has links to most uppers of another group: too many to be crossed cables. */
+/* Whether the lower has links to every upper of another group: too many to be crossed cables. */
 static bool also_serves(const struct tier *tier, uint32_t lower, int group)
 {
     unsigned reach = 0;
