@@ -204,6 +204,9 @@ static void on_no_answer(struct mad_engine *engine, struct job *job)
     struct mad_device *device = job->request.device;
     bool persistent = job->request.effort == MAD_WITH_RETRIES;
     device->address = device->home;
+    /* A device that has been answering is alive, so this was probably an overflow. */
+    if (!job->request.exit_port && device->replied_at_us != INT64_MIN)
+        shrink_window(engine, job->first_sent_at_us);
     if (persistent && ++job->timeouts <= engine->limits.retries) {
         requeue(job);
         return;

@@ -217,7 +217,7 @@ bool wire_decode_counters(const uint8_t *payload, enum wire_attribute attribute,
             continue;
         sample->present |= COUNTER_BIT(counter);
         sample->value[counter] = wide ? get64(payload, counter_table[counter].wide_field)
-                                      : get(payload, counter_table[counter].narrow_field);
+                                      : get(payload + wire_narrow_shift(counter), counter_table[counter].narrow_field);
     }
     sample->wide = wide ? sample->present : 0;
     /* Some agents build the reply afresh and leave PortSelect zero. */

@@ -126,6 +126,15 @@ uint32_t wire_decode_pma_capabilities(const uint8_t *class_port_info);
 /* False for a redirection by GID, which needs a path lookup that we do not make. */
 bool wire_decode_redirect(const uint8_t *class_port_info, struct mad_address *address);
 
+/*
+ * Bytes to add to the payload for a counter's narrow_field. libibmad 44 lays its QP1Dropped over
+ * VL15Dropped, so the table names VL15Dropped, which it precedes.
+ */
+static inline int wire_narrow_shift(enum counter counter)
+{
+    return counter == COUNTER_QP1_DROPPED ? -2 : 0;
+}
+
 /* Either counter attribute. False if the reply is about another port. */
 bool wire_decode_counters(const uint8_t *payload, enum wire_attribute attribute,
                           uint32_t pma_capabilities, uint8_t port, struct sample *sample);

@@ -58,7 +58,7 @@ const struct counter_info counter_table[COUNTER_COUNT] = {
     [COUNTER_VL15_DROPPED] = {"vl15_dropped", "VL15Dropped",
         OTHER_ERROR, RX, 1, 16, IB_PC_VL15_DROPPED_F, IB_PC_EXT_VL15_DROPPED_F, 0x800, 100},
     [COUNTER_QP1_DROPPED] = {"qp1_dropped", "QP1Dropped",
-        OTHER_ERROR, RX, 1, 16, IB_PC_QP1_DROP_F, IB_PC_EXT_QP1_DROP_F, 0x20000, 100},
+        OTHER_ERROR, RX, 1, 16, IB_PC_VL15_DROPPED_F, IB_PC_EXT_QP1_DROP_F, 0x20000, 100},
     [COUNTER_TRANSMIT_WAIT] = {"transmit_wait", "PortXmitWait",
         COUNTER_KIND_CONGESTION, TX, 1, 32, IB_PC_XMT_WAIT_F, IB_PC_EXT_XMT_WAIT_F, 0x10000, 0, true},
 };

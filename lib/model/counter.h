@@ -50,7 +50,7 @@ struct counter_info {
     enum counter_direction direction;
     uint8_t scale;          /* units in `name` to one tick of the hardware counter */
     uint8_t narrow_bits;    /* its width in PortCounters; 0 if it is not there */
-    int narrow_field;       /* libibmad's field in PortCounters */
+    int narrow_field;       /* libibmad's field in PortCounters; see wire_narrow_shift() */
     int wide_field;         /* libibmad's field in PortCountersExtended */
     uint32_t select_mask;   /* its bit in perfquery's reset mask */
     uint32_t default_limit; /* for counter-threshold; 0 for none */

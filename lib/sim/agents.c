@@ -144,7 +144,7 @@ static void fill_counters(const uint64_t *counts, bool wide, uint32_t capabiliti
         const struct counter_info *info = &counter_table[counter];
         uint64_t maximum = (UINT64_C(1) << info->narrow_bits) - 1;
         if (!wide && info->narrow_bits)
-            set(payload, info->narrow_field, MIN(counts[counter], maximum));
+            set(payload + wire_narrow_shift(counter), info->narrow_field, MIN(counts[counter], maximum));
         else if (wide &&
                  (info->kind == COUNTER_KIND_TRAFFIC || capabilities & WIRE_PMA_EXTENDED_ERRORS))
             set64(payload, info->wide_field, counts[counter]);

@@ -86,6 +86,7 @@ struct sim {
     int64_t *clock_us;
     GRand *random;
     GSequence *deliveries;
+    unsigned smps_in_buffers;
     uint32_t *port_by_lid; /* of the ports that can be reached; NULL when out of date */
 };
 

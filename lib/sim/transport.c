@@ -11,7 +11,7 @@ struct delivery {
     int64_t due_us;
     enum mad_channel channel;
     uint32_t node; /* that it counts against, or NO_INDEX */
-    bool ends_request;
+    bool ends_request, fills_buffer;
     struct mad_packet packet;
 };
 
@@ -45,7 +45,7 @@ static uint32_t find_target(struct sim *sim, enum mad_channel channel, const str
     if (general != (channel == MAD_GSI) || happens(sim, sim->conditions.loss))
         return NO_INDEX;
     unsigned buffer = sim->conditions.vl15_buffer;
-    if (channel == MAD_SMI && buffer && sim->stats.in_flight[MAD_SMI] >= buffer) {
+    if (channel == MAD_SMI && buffer && sim->smps_in_buffers >= buffer) {
         sim_counts(sim, sim->local)[COUNTER_VL15_DROPPED]++;
         return NO_INDEX;
     }
@@ -125,6 +125,8 @@ static int send_mad(struct mad_transport *transport, enum mad_channel channel,
         memcpy(delivery.packet.bytes, mad, MAD_BYTES);
     else if (happens(sim, sim->conditions.corruption))
         corrupt(sim, &delivery.packet);
+    delivery.fills_buffer = channel == MAD_SMI && !delivery.packet.expired;
+    sim->smps_in_buffers += delivery.fills_buffer;
     schedule(sim, &delivery);
     sim->stats.in_flight[channel]++;
     sim->stats.peak[channel] = MAX(sim->stats.peak[channel], sim->stats.in_flight[channel]);
@@ -151,6 +153,7 @@ static void retire(struct sim *sim, GSequenceIter *place)
     const struct delivery *delivery = g_sequence_get(place);
     if (delivery->ends_request) {
         sim->stats.in_flight[delivery->channel]--;
+        sim->smps_in_buffers -= delivery->fills_buffer;
         if (delivery->node != NO_INDEX)
             sim->nodes[delivery->node].in_flight[delivery->channel]--;
     }

@@ -412,12 +412,20 @@ static void note_miss(struct walk *walk, uint32_t near)
     target->missed_from = owner_visit(walk, near)->device;
 }
 
+static bool is_given_up(const struct walk *walk, uint32_t near)
+{
+    uint32_t far = port_at(walk, near)->peer;
+    return far != NO_INDEX && !owner_visit(walk, far)->answered &&
+           owner_visit(walk, far)->misses >= MAX_MISSES_PER_SWITCH;
+}
+
 static void on_no_node_info(void *context, const struct mad_request *request,
                             enum mad_failure failure)
 {
     struct walk *walk = context;
     uint32_t near = request->subject;
-    if (failure == MAD_NOT_SENT)
+    /* A cable that was spared for the misses on others is left to the silences too. */
+    if (failure == MAD_NOT_SENT && !is_given_up(walk, near))
         return;
     note_miss(walk, near);
     if (near != walk->local) {
@@ -429,10 +437,7 @@ static void on_no_node_info(void *context, const struct mad_request *request,
 static bool is_probe_wanted(void *context, const struct mad_request *request)
 {
     const struct walk *walk = context;
-    uint32_t far = port_at(walk, request->subject)->peer;
-    return !visit_of(walk, request->subject)->confirmed &&
-           (far == NO_INDEX || owner_visit(walk, far)->answered ||
-            owner_visit(walk, far)->misses < MAX_MISSES_PER_SWITCH);
+    return !visit_of(walk, request->subject)->confirmed && !is_given_up(walk, request->subject);
 }
 
 static void probe(struct walk *walk, uint32_t port)

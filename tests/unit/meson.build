@@ -14,3 +14,16 @@ foreach name : ['fattree', 'fattree_properties']
     executable('test_' + name, 'test_' + name + '.c', 'fattree_rig.c', dependencies: checks),
     protocol: 'tap', timeout: 300)
 endforeach
+
+# These tell stories on the simulator: see scene.h.
+scene = static_library('scene', 'scene.c', dependencies: daemon)
+scene_tests = [
+  'counters',
+  'load',
+  'store',
+  'walk',
+]
+foreach name : scene_tests
+  test(name, executable('test_' + name, 'test_' + name + '.c', link_with: scene, dependencies: daemon),
+    protocol: 'tap', timeout: 300)
+endforeach

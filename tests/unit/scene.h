@@ -1,0 +1,75 @@
+/* The daemon's sweeper and judge on a simulated fabric and a fast clock, with no thread. */
+#pragma once
+
+#include "daemon/judge.h"
+#include "sim/sim.h"
+
+/* Each link pass also asks the SA something, which counts among the PMA queries. */
+enum { SCENE_SA_QUERIES = 1 };
+
+struct scene {
+    int64_t clock_us;
+    int64_t wall_offset_us; /* change it to step the wall clock */
+    struct sim *sim;
+    struct config *config; /* may be changed until the next sweep */
+    struct sweeper *sweeper;
+    struct judge *judge;
+    char *folder;        /* NULL unless the scene stores */
+    struct store *store; /* likewise */
+
+    /* As of the last sweep. */
+    struct view *view;
+    const struct snapshot *seen;
+    GArray *events; /* of every sweep so far */
+    uint64_t smps, pmas;
+    double seconds;
+};
+
+/* Takes over the fabric. `settings` is the text of a configuration file, or NULL. */
+struct scene *scene_new(struct snapshot *fabric, const char *settings);
+
+/* On sim_fat_tree(8, 4): 64 hosts, 16 leaves, 16 spines and 8 cores, at 4x NDR. */
+struct scene *scene_new_tree(const char *settings);
+void scene_free(struct scene *scene);
+
+typedef struct scene Scene;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scene, scene_free)
+
+/* From now on sweeps are stored. Call it before the first. */
+void scene_add_store(struct scene *scene);
+char *scene_database_path(const struct scene *scene);
+
+/* Forgets all but the database, as a restart does. */
+void scene_restart(struct scene *scene);
+
+/* One interval passes, and then the daemon's cycle runs once. */
+void scene_sweep(struct scene *scene);
+void scene_sweep_parts(struct scene *scene, unsigned parts);
+void scene_sweep_times(struct scene *scene, unsigned count);
+
+/* A port's index in the simulator, and its node's traits there. */
+uint32_t scene_port(const struct scene *scene, const char *node, unsigned number);
+struct sim_node *scene_node(const struct scene *scene, const char *node);
+uint64_t *scene_counts(const struct scene *scene, const char *node, unsigned number);
+
+/* The same port as last swept. It must be known. */
+uint32_t scene_seen_port(const struct scene *scene, const char *node, unsigned number);
+const struct reading *scene_reading(const struct scene *scene, const char *node, unsigned number);
+
+/* How many there are now of a rule; of any rule above info, for NULL. */
+unsigned scene_findings(const struct scene *scene, const char *rule);
+unsigned scene_firing(const struct scene *scene, const char *rule);
+unsigned scene_events(const struct scene *scene, const char *type);
+
+/* The only one of its rule. */
+const struct finding *scene_finding(const struct scene *scene, const char *rule);
+const struct alert *scene_alert(const struct scene *scene, const char *rule);
+
+/* That the last sweep has exactly the simulator's links, at their rates. */
+void scene_assert_topology(const struct scene *scene);
+
+#define assert_contains(text, part)                                                                \
+    do {                                                                                           \
+        if (!strstr(text, part))                                                                   \
+            g_assert_cmpstr(text, ==, part);                                                       \
+    } while (0)

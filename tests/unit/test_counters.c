@@ -1,0 +1,260 @@
+/* What counters mean: units, saturation, resets, old devices, and whose they are. */
+#include "scene.h"
+
+#include "sim/fat_tree.h"
+
+#include <string.h>
+
+enum { OLD_PMA = WIRE_PMA_EXTENDED | WIRE_PMA_TRANSMIT_WAIT };
+
+static void assert_delta(const struct reading *reading, enum counter counter, const char *expected)
+{
+    char text[COUNTER_TEXT_BYTES] = "unknown";
+    if (reading->has_delta & COUNTER_BIT(counter))
+        counter_format(counter, reading->delta[counter], text);
+    g_assert_cmpstr(text, ==, expected);
+}
+
+static struct throughput sent(const struct scene *scene, const char *node, unsigned number)
+{
+    uint32_t port = scene_seen_port(scene, node, number);
+    return reading_throughput(&scene->seen->readings[port], COUNTER_TRANSMIT_DATA,
+                              snapshot_link_rate(scene->seen, port));
+}
+
+static void test_bytes_at_every_width(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    for (unsigned port = 1; port <= 3; port++)
+        sim_set_rate(scene->sim, scene_port(scene, "leaf1-0", port), (struct rate){1 << (port - 1), SPEED_NDR});
+    scene_sweep(scene);
+    for (unsigned port = 1; port <= 3; port++)
+        scene_counts(scene, "leaf1-0", port)[COUNTER_TRANSMIT_DATA] += 1000;
+    scene_sweep(scene);
+    for (unsigned port = 1; port <= 3; port++)
+        assert_delta(scene_reading(scene, "leaf1-0", port), COUNTER_TRANSMIT_DATA, "4000");
+    char text[COUNTER_TEXT_BYTES];
+    counter_format(COUNTER_TRANSMIT_DATA, UINT64_MAX - 1, text);
+    g_assert_cmpstr(text, ==, "73786976294838206456");
+}
+
+/* By the specification's byte offsets, since the simulator shares the decoder's tables. */
+static void test_wire_layout(void)
+{
+    uint8_t payload[MAD_BYTES - WIRE_PAYLOAD_OFFSET];
+    for (size_t i = 0; i < sizeof payload; i++)
+        payload[i] = i;
+    struct sample narrow, wide;
+    g_assert_true(wire_decode_counters(payload, WIRE_PORT_COUNTERS, UINT32_MAX, 1, &narrow));
+    g_assert_true(wire_decode_counters(payload, WIRE_PORT_COUNTERS_EXTENDED, UINT32_MAX, 1, &wide));
+    static const uint32_t expected[] = {0x0405, 0x06, 0x07, 0x0809, 0x0a0b, 0x0c0d, 0x0e0f, 0x10, 0x11, 0x1, 0x3, 0x1617, 0x1415, 0x28292a2b};
+    static const uint8_t wide_offsets[] = {8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 176, 168};
+    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
+        g_assert_cmphex(narrow.value[COUNTER_SYMBOL_ERROR + i], ==, expected[i]);
+    for (size_t i = 0; i < sizeof wide_offsets; i++)
+        g_assert_cmpuint(wide.value[i] >> 56, ==, wide_offsets[i]);
+    g_assert_false(wire_decode_counters(payload, WIRE_PORT_COUNTERS, 0, 2, &narrow));
+}
+
+static void test_line_rate(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    uint32_t port = scene_port(scene, "leaf1-0", 1);
+    sim_set_rate(scene->sim, port, (struct rate){2, SPEED_NDR});
+    sim_set_traffic(scene->sim, port, 1);
+    scene_sweep_times(scene, 2);
+    g_assert_cmpfloat_with_epsilon(sent(scene, "leaf1-0", 1).bytes_per_second * 8, 200e9, 2e9);
+    g_assert_cmpfloat_with_epsilon(sent(scene, "leaf1-0", 1).utilization, 1, 0.01);
+
+    /* Neither a late sweep nor a stepped wall clock changes a rate. */
+    sim_set_traffic(scene->sim, port, 0.5);
+    scene->clock_us += 33 * G_TIME_SPAN_SECOND;
+    scene->wall_offset_us -= G_TIME_SPAN_HOUR;
+    scene_sweep(scene);
+    g_assert_cmpfloat_with_epsilon(sent(scene, "leaf1-0", 1).utilization, 0.5, 0.01);
+
+    sim_counts(scene->sim, port)[COUNTER_TRANSMIT_DATA] += UINT64_C(1) << 40;
+    scene_sweep(scene);
+    g_assert_cmpint(sent(scene, "leaf1-0", 1).validity, ==, THROUGHPUT_IMPOSSIBLE);
+}
+
+static void test_first_reading_is_history(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_counts(scene, "gpu010", 1)[COUNTER_SYMBOL_ERROR] = 50000;
+    scene_sweep(scene);
+    assert_delta(scene_reading(scene, "gpu010", 1), COUNTER_SYMBOL_ERROR, "unknown");
+    scene_sweep_times(scene, 100);
+    g_assert_cmpuint(scene_reading(scene, "gpu010", 1)->total[COUNTER_SYMBOL_ERROR], ==, 50000);
+    g_assert_cmpuint(scene_counts(scene, "gpu010", 1)[COUNTER_SYMBOL_ERROR], ==, 50000);
+    g_assert_cmpuint(scene_findings(scene, NULL), ==, 0);
+}
+
+static void test_saturation(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_node(scene, "gpu010")->pma_capabilities = OLD_PMA;
+    scene_counts(scene, "gpu010", 1)[COUNTER_SYMBOL_ERROR] = 70123;
+    scene_counts(scene, "gpu011", 1)[COUNTER_SYMBOL_ERROR] = 70123;
+    scene_counts(scene, "gpu010", 1)[COUNTER_TRANSMIT_WAIT] = UINT32_MAX;
+    scene_sweep_times(scene, 2);
+    const struct reading *narrow = scene_reading(scene, "gpu010", 1);
+    g_assert_cmpuint(narrow->state[COUNTER_SYMBOL_ERROR], ==, COUNTER_SATURATED);
+    assert_delta(narrow, COUNTER_SYMBOL_ERROR, "unknown");
+    g_assert_cmpuint(scene_reading(scene, "gpu011", 1)->total[COUNTER_SYMBOL_ERROR], ==, 70123);
+    g_assert_true(g_str_has_suffix(scene_finding(scene, "counter-saturated")->message, " 1 0x1"));
+
+    sim_clear_counters(scene->sim, scene_port(scene, "gpu010", 1));
+    scene_counts(scene, "gpu010", 1)[COUNTER_SYMBOL_ERROR] = 3;
+    scene_sweep(scene);
+    g_assert_cmpuint(scene_reading(scene, "gpu010", 1)->total[COUNTER_SYMBOL_ERROR], ==, 65538);
+    g_assert_cmpuint(scene_findings(scene, NULL), ==, 0);
+    g_assert_cmpuint(scene_events(scene, "counters-reset"), ==, 1);
+}
+
+static void test_each_counter_on_each_generation(void)
+{
+    static const struct {
+        uint32_t capabilities;
+        unsigned supported;
+    } generations[] = {{0, 16}, {WIRE_PMA_EXTENDED_WITHOUT_CASTS, 16}, {OLD_PMA, 21},
+                       {OLD_PMA | WIRE_PMA_QP1_DROPPED | WIRE_PMA_EXTENDED_ERRORS, 22}};
+    for (size_t i = 0; i < G_N_ELEMENTS(generations); i++) {
+        g_autoptr(Scene) scene = scene_new_tree(NULL);
+        scene_node(scene, "spine2-1")->pma_capabilities = generations[i].capabilities;
+        scene_sweep(scene);
+        unsigned supported = 0;
+        for (enum counter raised = 0; raised <= COUNTER_TRANSMIT_WAIT; raised++) {
+            scene_counts(scene, "spine2-1", 3)[raised] += 7;
+            scene_sweep(scene);
+            const struct reading *reading = scene_reading(scene, "spine2-1", 3);
+            bool has_it = reading->state[raised] != COUNTER_UNSUPPORTED;
+            supported += has_it;
+            for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+                g_assert_cmpuint(reading->delta[counter], ==, counter == raised && has_it ? 7 : 0);
+        }
+        g_assert_cmpuint(supported, ==, generations[i].supported);
+    }
+}
+
+static void test_extended_counters_withheld(const void *status)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_node(scene, "leaf3-3")->quirk = (struct sim_quirk){
+        WIRE_CLASS_PMA, WIRE_PORT_COUNTERS_EXTENDED, .status = GPOINTER_TO_UINT(status)};
+    scene_counts(scene, "leaf3-3", 2)[COUNTER_RECEIVE_ERRORS] = 7;
+    g_test_expect_message(NULL, G_LOG_LEVEL_MESSAGE, "1 device, such as leaf3-3, *");
+    scene_sweep_times(scene, 5);
+    g_test_assert_expected_messages();
+    g_assert_cmpuint(scene_reading(scene, "leaf3-3", 2)->state[COUNTER_RECEIVE_ERRORS], ==, COUNTER_OK);
+    g_assert_cmpuint(scene_reading(scene, "leaf3-3", 2)->total[COUNTER_RECEIVE_ERRORS], ==, 7);
+    g_assert_cmpuint(scene->pmas, ==, snapshot_census(scene->seen).ports_wanted + SCENE_SA_QUERIES);
+}
+
+static void swap_lids(struct scene *scene, uint32_t a, uint32_t b)
+{
+    uint16_t lid = scene->sim->fabric->ports[a].lid;
+    sim_set_lid(scene->sim, a, scene->sim->fabric->ports[b].lid);
+    sim_set_lid(scene->sim, b, lid);
+}
+
+static void test_lids_move(const void *parts)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_counts(scene, "gpu010", 1)[COUNTER_SYMBOL_ERROR] = 60000;
+    scene_sweep(scene);
+    swap_lids(scene, scene_port(scene, "gpu010", 1), scene_port(scene, "gpu050", 1));
+    scene_counts(scene, "gpu010", 1)[COUNTER_SYMBOL_ERROR] += 5;
+    scene_sweep_parts(scene, GPOINTER_TO_UINT(parts));
+    assert_delta(scene_reading(scene, "gpu010", 1), COUNTER_SYMBOL_ERROR, "5");
+    assert_delta(scene_reading(scene, "gpu050", 1), COUNTER_SYMBOL_ERROR, "0");
+    g_assert_cmpuint(scene_events(scene, "lid-changed"), ==, 2);
+    g_assert_cmpuint(scene_events(scene, "counters-reset"), ==, 0);
+}
+
+static void test_shared_lid_is_not_read(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_sweep(scene);
+    sim_set_lid(scene->sim, scene_port(scene, "gpu010", 1),
+                scene->sim->fabric->ports[scene_port(scene, "gpu050", 1)].lid);
+    scene_sweep(scene);
+    g_assert_false(reading_is_fresh(scene_reading(scene, "gpu010", 1)));
+    g_assert_false(reading_is_fresh(scene_reading(scene, "gpu050", 1)));
+}
+
+static void test_excluded_node_is_left_alone(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree("exclude = {\"gpu01*\", \"0x0200fab000000010\"}");
+    scene_sweep_times(scene, 3);
+    g_assert_cmpuint(scene_node(scene, "gpu015")->received[MAD_GSI], ==, 0);
+    g_assert_cmpuint(scene_node(scene, "core0-0")->received[MAD_GSI], ==, 0);
+    g_assert_cmpuint(scene_node(scene, "gpu020")->received[MAD_GSI], >, 0);
+    g_assert_cmpuint(scene_findings(scene, NULL), ==, 0);
+}
+
+/* Totals equal all that ever happened, through clears, reboots, silences, new LIDs and restarts. */
+static void test_totals_are_exact(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(g_test_rand_int());
+    g_autoptr(Scene) scene = scene_new(sim_fat_tree(4, 2, SPEED_HDR), NULL);
+    uint32_t host = scene_port(scene, "gpu005", 1), other = scene_port(scene, "gpu007", 1);
+    uint32_t leaf = scene->sim->fabric->ports[host].peer;
+    scene_add_store(scene);
+    scene_sweep(scene);
+    uint64_t happened = 0;
+    for (int round = 0; round < 300; round++) {
+        /* A clear can only be seen if the count has not grown back. */
+        uint64_t before = sim_counts(scene->sim, host)[COUNTER_RECEIVE_ERRORS], errors = g_rand_int_range(random, 0, 9);
+        bool can_clear = before > errors;
+        switch (g_rand_int_range(random, 0, 8)) {
+        case 0:
+            sim_unplug(scene->sim, host);
+            scene_sweep(scene);
+            scene_restart(scene);
+            scene_sweep(scene);
+            sim_plug(scene->sim, host, leaf);
+            /* fall through */
+        case 1:
+            if (can_clear)
+                sim_clear_counters(scene->sim, host);
+            break;
+        case 2:
+            scene_node(scene, "gpu005")->counters_silent = true;
+            scene_sweep(scene);
+            scene_node(scene, "gpu005")->counters_silent = false;
+            scene_sweep(scene);
+            break;
+        case 3:
+            swap_lids(scene, host, other);
+            break;
+        case 4:
+            scene_restart(scene);
+            break;
+        }
+        sim_counts(scene->sim, host)[COUNTER_RECEIVE_ERRORS] += errors;
+        happened += errors;
+        scene_sweep(scene);
+        g_assert_cmpuint(scene_reading(scene, "gpu005", 1)->total[COUNTER_RECEIVE_ERRORS], ==, happened);
+        g_assert_cmpuint(scene_reading(scene, "gpu007", 1)->total[COUNTER_RECEIVE_ERRORS], ==, 0);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/counters/bytes-at-every-width", test_bytes_at_every_width);
+    g_test_add_func("/counters/wire-layout", test_wire_layout);
+    g_test_add_func("/counters/line-rate", test_line_rate);
+    g_test_add_func("/counters/first-reading-is-history", test_first_reading_is_history);
+    g_test_add_func("/counters/saturation", test_saturation);
+    g_test_add_func("/counters/each-counter-on-each-generation", test_each_counter_on_each_generation);
+    g_test_add_data_func("/counters/extended-refused", GUINT_TO_POINTER(WIRE_STATUS_UNSUPPORTED), test_extended_counters_withheld);
+    g_test_add_data_func("/counters/extended-ignored", NULL, test_extended_counters_withheld);
+    g_test_add_data_func("/counters/lids-move", GUINT_TO_POINTER(SWEEP_LINKS | SWEEP_COUNTERS), test_lids_move);
+    g_test_add_data_func("/counters/lids-move-between-link-passes", GUINT_TO_POINTER(SWEEP_COUNTERS), test_lids_move);
+    g_test_add_func("/counters/shared-lid-is-not-read", test_shared_lid_is_not_read);
+    g_test_add_func("/counters/excluded-node-is-left-alone", test_excluded_node_is_left_alone);
+    g_test_add_func("/counters/totals-are-exact", test_totals_are_exact);
+    return g_test_run();
+}
