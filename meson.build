@@ -27,6 +27,7 @@ libcsv = cc.find_library('csv', has_headers: 'csv.h')
 libibmad = dependency('libibmad', include_type: 'system')
 libibumad = dependency('libibumad', include_type: 'system')
 libconfuse = dependency('libconfuse')
+libcurl = dependency('libcurl')
 libevent = [dependency('libevent_core'), dependency('libevent_pthreads')]
 libmicrohttpd = dependency('libmicrohttpd')
 sqlite = dependency('sqlite3')

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'client.c',
   'doctor.c',
   'fattree.c',
   'main.c',
@@ -10,4 +11,4 @@ cli_sources = files(
   'sweep.c',
   'table.c',
 )
-cli_dependencies = [config, sim]
+cli_dependencies = [config, libcurl, sim]

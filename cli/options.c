@@ -6,7 +6,15 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
                    char **argv, GError **error)
 {
     *options = (struct options){.port = -1};
-    const GOptionEntry common[] = {
+    const GOptionEntry for_daemon[] = {
+        {"url", 0, 0, G_OPTION_ARG_STRING, &options->url, "Ask the daemon here", "URL"},
+        {"fabric", 0, 0, G_OPTION_ARG_STRING, &options->fabric, "Ask about this one of its fabrics",
+         "NAME"},
+        {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &options->token_file,
+         "Take its token from this file", "FILE"},
+        {0},
+    };
+    const GOptionEntry for_source[] = {
         {"adapter", 'C', 0, G_OPTION_ARG_STRING, &options->adapter,
          "Read the fabric through this adapter", "ADAPTER"},
         {"port", 'P', 0, G_OPTION_ARG_INT, &options->port, "Read the fabric through this port",
@@ -14,10 +22,13 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
         {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from, "Read a file, not the live fabric",
          "FILE"},
         {"demo", 0, 0, G_OPTION_ARG_NONE, &options->demo, "Read a simulated fabric", NULL},
-        {"config", 0, 0, G_OPTION_ARG_FILENAME, &options->config,
-         "Take the fabric's settings from this file", "FILE"},
         {"node-name-map", 0, 0, G_OPTION_ARG_FILENAME, &options->node_name_map,
          "Name nodes from this file", "FILE"},
+        {0},
+    };
+    const GOptionEntry common[] = {
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &options->config, "Read this configuration",
+         "FILE"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print JSON alone", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->arguments, NULL, NULL},
         {0},
@@ -28,14 +39,18 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
     g_option_context_set_summary(context, syntax->summary);
     if (syntax->entries)
         g_option_context_add_main_entries(context, syntax->entries, NULL);
+    g_option_context_add_main_entries(context, syntax->asks_daemon ? for_daemon : for_source, NULL);
     g_option_context_add_main_entries(context, common, NULL);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return false;
 
-    unsigned given = options->arguments ? g_strv_length(options->arguments) : 0;
-    if (given > syntax->argument_count)
+    if (!options->arguments)
+        options->arguments = g_new0(char *, 1);
+    unsigned given = g_strv_length(options->arguments);
+    unsigned most = syntax->argument_count + syntax->optional_arguments;
+    if (given > most)
         return error_set(error, "unexpected argument '%s'; see '%s --help'",
-                         options->arguments[syntax->argument_count], program);
+                         options->arguments[most], program);
     if (given < syntax->argument_count)
         return error_set(error, "usage: %s [OPTION...] %s", program, syntax->argument_names);
     if ((options->from || options->demo) && (options->adapter || options->port != -1))
@@ -50,5 +65,8 @@ void options_clear(struct options *options)
     g_free(options->from);
     g_free(options->config);
     g_free(options->node_name_map);
+    g_free(options->url);
+    g_free(options->token_file);
+    g_free(options->fabric);
     g_strfreev(options->arguments);
 }

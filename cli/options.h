@@ -12,7 +12,8 @@ struct options {
     char *config;
     char *node_name_map;
     gboolean json;
-    char **arguments; /* exactly as many as the command asked for */
+    char *url, *token_file, *fabric;
+    char **arguments; /* ends in NULL */
 };
 
 struct command_syntax {
@@ -20,6 +21,8 @@ struct command_syntax {
     const char *argument_names; /* as "NODE"; NULL for none */
     unsigned argument_count;
     const GOptionEntry *entries; /* the command's own, or NULL */
+    unsigned optional_arguments; /* that may follow the others */
+    bool asks_daemon;            /* and so takes --url, in place of a source */
 };
 
 /* Prints help and exits if asked to. */

@@ -207,6 +207,16 @@ struct config *config_load(const char *path, const struct config_override *overr
     return read_named_files(config, error) ? g_steal_pointer(&config) : NULL;
 }
 
+bool config_read_listen(const char *path, struct listen_address *address, GError **error)
+{
+    g_autoptr(Config) config = new_with_defaults();
+    g_autoptr(GArray) settings = list_settings();
+    if (path && !settings_read_file(settings, path, config, error))
+        return false;
+    *address = config->listen;
+    return true;
+}
+
 struct config *config_ref(const struct config *config)
 {
     return g_atomic_rc_box_acquire((struct config *)config);

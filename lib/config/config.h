@@ -53,6 +53,10 @@ const char *config_default_path(void);
 struct config *config_load(const char *path, const struct config_override *overrides,
                            GError **error);
 
+/* Only where the daemon listens. Files that the configuration names, such as secrets, are not read.
+ */
+bool config_read_listen(const char *path, struct listen_address *address, GError **error);
+
 struct config *config_ref(const struct config *config);
 void config_unref(struct config *config); /* accepts NULL */
 

@@ -7,15 +7,11 @@
 #include "formats/writers.h"
 
 #include "model/error.h"
+#include "model/host.h"
 
 #include <string.h>
 
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "._-"
-
-/* What an adapter is called before its host has named it; any GUID given for want of a name too. */
-static const char UNNAMED_PATTERN[] = "^(localhost\\b|0x[0-9a-f]{16}$|MT\\d{4,5} |QLogic |Intel |"
-                                      "Mellanox |NVIDIA |(mlx\\d|hfi1|mthca|qib)_?\\d+$|HCA-\\d+$)"
-                                      "|Mellanox Technologies";
 
 static const char REMEDY[] = "name each adapter as \"HOST DEVICE\", on its host or with "
                              "--node-name-map";
@@ -90,13 +86,12 @@ static bool check_distinct(const GArray *adapters, GError **error)
 
 static bool place_hosts(struct topology *topology, const GArray *adapters, GError **error)
 {
-    g_autoptr(GRegex) unnamed = g_regex_new(UNNAMED_PATTERN, G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GHashTable) placed = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < adapters->len; i++) {
         struct adapter adapter = g_array_index(adapters, struct adapter, i);
         const char *name = adapter.node->name;
-        g_autofree char *host = g_strndup(name, strcspn(name, " "));
-        if (host[strspn(host, NAME_CHARACTERS)] || g_regex_match(unnamed, name, 0, NULL))
+        g_autofree char *host = host_name(adapter.node);
+        if (!host)
             return error_set(error,
                              "adapter " GUID_FORMAT " is called \"%s\", which names no host; %s",
                              adapter.node->guid, name, REMEDY);

@@ -2,6 +2,7 @@ model_uses = [glib, libibmad, libm]
 model = declare_dependency(
   link_with: static_library('model',
     'chassis.c',
+    'host.c', 'hostlist.c',
     'alert.c', 'event.c', 'lookup.c',
     'counter.c', 'error.c', 'finding.c', 'guid.c', 'manager.c', 'port.c', 'rate.c', 'reading.c',
     'snapshot.c', 'text.c',
