@@ -118,14 +118,18 @@ static void add_sweep(void *context, int64_t at_us, const struct deltas *deltas)
 
 void resource_port_history(struct request *request)
 {
+    uint32_t port = request_captured_port(request);
+    if (port == NO_INDEX)
+        return;
     const char *names[COUNTER_COUNT];
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-        names[counter] = counter_table[counter].name;
+        names[counter] = counter_exists(counter, request->view->snapshot->kind)
+                             ? counter_table[counter].name
+                             : NULL;
     int counter = COUNTER_TRANSMIT_DATA;
     uint64_t step_seconds = 0;
     int64_t to_us = g_get_real_time();
-    uint32_t port = request_captured_port(request);
-    if (port == NO_INDEX || !request_choice(request, "counter", names, COUNTER_COUNT, &counter) ||
+    if (!request_choice(request, "counter", names, COUNTER_COUNT, &counter) ||
         !request_integer(request, "step", 1, MAX_STEP_SECONDS, &step_seconds) ||
         !request_time(request, "to", &to_us))
         return;

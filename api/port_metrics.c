@@ -62,7 +62,7 @@ static void write_counter(const struct port_metrics *metrics, const struct famil
         return;
     char line[NAME_BYTES + LABELS_BYTES + COUNTER_TEXT_BYTES + 4];
     char *at = stpcpy(stpcpy(stpcpy(line, family->name), metrics->labels[port]), "} ");
-    at = counter_format(family->counter, reading->total[family->counter], at);
+    at = counter_format(family->counter, reading_total(reading, family->counter), at);
     *at++ = '\n';
     g_string_append_len(out, line, at - line);
 }
@@ -104,16 +104,38 @@ static void write_uplink(const struct port_metrics *metrics, const struct family
     g_string_append(out, numbers);
 }
 
+static void write_gauge(const struct port_metrics *metrics, const struct family *family,
+                        uint32_t port, uint64_t value, GString *out)
+{
+    char text[32];
+    g_snprintf(text, sizeof text, "} %" PRIu64 "\n", value);
+    start_line(metrics, family, port, out);
+    g_string_append(out, text);
+}
+
 static void write_rate(const struct port_metrics *metrics, const struct family *family,
                        uint32_t port, GString *out)
 {
     double gbps = rate_gbps(snapshot_link_rate(metrics->snapshot, port));
     if (gbps <= 0 || metrics->snapshot->ports[port].peer == NO_INDEX)
         return;
-    char value[32];
-    g_snprintf(value, sizeof value, "} %" PRIu64 "\n", (uint64_t)(gbps * 1e9 / 8 + 0.5));
-    start_line(metrics, family, port, out);
-    g_string_append(out, value);
+    write_gauge(metrics, family, port, (uint64_t)(gbps * 1e9 / 8 + 0.5), out);
+}
+
+static void write_link_quality(const struct port_metrics *metrics, const struct family *family,
+                               uint32_t index, GString *out)
+{
+    const struct port *port = &metrics->snapshot->ports[index];
+    if (port->known & PORT_KNOWS_LINK_QUALITY)
+        write_gauge(metrics, family, index, port->link_quality, out);
+}
+
+static void write_lanes_down(const struct port_metrics *metrics, const struct family *family,
+                             uint32_t index, GString *out)
+{
+    const struct port *port = &metrics->snapshot->ports[index];
+    if (port->lanes_receiving && port_is_up(port))
+        write_gauge(metrics, family, index, port_lanes_down(port), out);
 }
 
 static void write_unreachable(const struct port_metrics *metrics, const struct family *family,
@@ -148,7 +170,7 @@ static void add_family(GArray *families, struct family family, const char *name_
     g_array_append_val(families, family);
 }
 
-static GArray *list_families(enum metrics_detail detail)
+static GArray *list_families(enum fabric_kind fabric, enum metrics_detail detail)
 {
     GArray *families = g_array_new(FALSE, FALSE, sizeof(struct family));
     add_family(families,
@@ -160,20 +182,32 @@ static GArray *list_families(enum metrics_detail detail)
                                "Present for each counter that is stuck at its maximum."},
                "fabwatch_port_saturated");
     for (enum side side = SIDE_SWITCH; side <= SIDE_HCA; side++) {
-        const char *kind = side_names[side];
+        g_autofree char *prefix =
+            g_strconcat(fabric_kind_names[fabric], "_", side_names[side], NULL);
         add_family(families, (struct family){write_info, side, "gauge", "A device's name and LID."},
-                   "infiniband_%s_info", kind);
+                   "%s_info", prefix);
         add_family(families,
                    (struct family){write_uplink, side, "gauge", "The far end of a port's link."},
-                   "infiniband_%s_uplink_info", kind);
+                   "%s_uplink_info", prefix);
         add_family(families, (struct family){write_rate, side, "gauge", "A link's data rate."},
-                   "infiniband_%s_port_rate_bytes_per_second", kind);
+                   "%s_port_rate_bytes_per_second", prefix);
+        if (fabric == FABRIC_OMNI_PATH) {
+            add_family(families,
+                       (struct family){write_link_quality, side, "gauge",
+                                       "From 1, bad, to 5, excellent; 0 with no link."},
+                       "%s_port_link_quality", prefix);
+            add_family(families,
+                       (struct family){write_lanes_down, side, "gauge",
+                                       "Lanes that a link has dropped since it trained."},
+                       "%s_port_lanes_down", prefix);
+        }
         for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-            if (detail == METRICS_FULL || counter_table[counter].core)
+            if (counter_exists(counter, fabric) &&
+                (detail == METRICS_FULL || counter_table[counter].core))
                 add_family(families,
                            (struct family){write_counter, side, "counter",
-                                           counter_table[counter].ibta_name, counter},
-                           "infiniband_%s_port_%s_total", kind, counter_table[counter].name);
+                                           counter_native_name(counter, fabric), counter},
+                           "%s_port_%s_total", prefix, counter_table[counter].name);
     }
     return families;
 }
@@ -181,7 +215,7 @@ static GArray *list_families(enum metrics_detail detail)
 struct port_metrics *port_metrics_new(const struct snapshot *snapshot, enum metrics_detail detail)
 {
     struct port_metrics *metrics = g_new(struct port_metrics, 1);
-    *metrics = (struct port_metrics){snapshot, list_families(detail),
+    *metrics = (struct port_metrics){snapshot, list_families(snapshot->kind, detail),
                                      g_malloc_n(snapshot->port_count, LABELS_BYTES)};
     for (uint32_t port = 0; port < snapshot->port_count; port++)
         g_snprintf(metrics->labels[port], LABELS_BYTES, "{guid=\"" GUID_FORMAT "\",port=\"%u\"",

@@ -41,8 +41,8 @@ static void add_data(struct table *table, const struct reading *reading, enum co
 {
     uint64_t bytes = 0;
     bool known = reading && reading->state[counter] == COUNTER_OK;
-    if (known &&
-        !g_uint64_checked_mul(&bytes, reading->total[counter], counter_table[counter].scale))
+    if (known && !g_uint64_checked_mul(&bytes, reading_total(reading, counter),
+                                       counter_table[counter].scale))
         bytes = UINT64_MAX;
     g_autofree char *size = g_format_size(bytes);
     table_add(table, "%s", known ? size : reading && reading->wanted ? "?" : "");
@@ -55,9 +55,9 @@ static void append_errors(GString *text, const struct snapshot *fabric, uint32_t
     if (reading->wanted && !reading_is_fresh(reading))
         g_string_append_printf(text, "%s%sunreachable", text->len ? ", " : "", end);
     for (enum counter counter = 0; reading_is_fresh(reading) && counter < COUNTER_COUNT; counter++)
-        if (counter_is_error(counter) && reading->total[counter])
+        if (counter_is_error(counter) && reading_total(reading, counter))
             g_string_append_printf(text, "%s%s%s %" PRIu64 "%s", text->len ? ", " : "", end,
-                                   counter_table[counter].name, reading->total[counter],
+                                   counter_table[counter].name, reading_total(reading, counter),
                                    reading->state[counter] == COUNTER_SATURATED ? "+" : "");
 }
 

@@ -6,7 +6,8 @@ CREATE TABLE fabric (
     simulated INTEGER NOT NULL,
     swept_at INTEGER NOT NULL,
     local_guid INTEGER NOT NULL,
-    local_port INTEGER NOT NULL
+    local_port INTEGER NOT NULL,
+    kind INTEGER NOT NULL
 );
 
 -- Topology as changes over time: a row holds from `since` up to `until`, which is NULL for the
@@ -25,7 +26,9 @@ CREATE TABLE node (
     revision INTEGER NOT NULL,
     enhanced_port0 INTEGER NOT NULL,
     silent INTEGER NOT NULL,
-    absent_at INTEGER NOT NULL
+    absent_at INTEGER NOT NULL,
+    io_unit_known INTEGER NOT NULL,
+    io_unit TEXT NOT NULL -- the JSON that the API gives
 );
 CREATE UNIQUE INDEX node_present ON node (guid) WHERE until IS NULL;
 
@@ -54,7 +57,19 @@ CREATE TABLE port (
     widths_enabled INTEGER NOT NULL,
     widths_supported INTEGER NOT NULL,
     speeds_enabled INTEGER NOT NULL,
-    speeds_supported INTEGER NOT NULL
+    speeds_supported INTEGER NOT NULL,
+    mtu_supported_bytes INTEGER NOT NULL,
+    vls_supported INTEGER NOT NULL,
+    lanes_transmitting INTEGER NOT NULL,
+    lanes_receiving INTEGER NOT NULL,
+    link_quality INTEGER NOT NULL,
+    physical_error_limit INTEGER NOT NULL,
+    overrun_error_limit INTEGER NOT NULL,
+    error_actions INTEGER NOT NULL,
+    enforces_pkey_inbound INTEGER NOT NULL,
+    enforces_pkey_outbound INTEGER NOT NULL,
+    -- A bit for each setting in which 0 is a value, set if it is known.
+    known INTEGER NOT NULL
 );
 CREATE UNIQUE INDEX port_present ON port (guid, number) WHERE until IS NULL;
 

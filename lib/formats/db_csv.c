@@ -64,13 +64,27 @@ enum {
     PORTS_CAPABILITIES2,
     PORTS_MTU,
     PORTS_VLS,
+    PORTS_MTU_SUPPORTED,
+    PORTS_VLS_SUPPORTED,
+    PORTS_PHYSICAL_LIMIT,
+    PORTS_OVERRUN_LIMIT,
+    PORTS_PKEY_INBOUND,
+    PORTS_PKEY_OUTBOUND,
 };
 
-static const char *const port_columns[] = {
-    "NodeGuid",      "PortNum",     "PortGuid",     "PortState",     "PortPhyState",
-    "LinkWidthActv", "LinkWidthEn", "LinkWidthSup", "LinkSpeedActv", "LinkSpeedEn",
-    "LinkSpeedSup",  "LID",         "LMC",          "MSMLID",        "GIDPrfx",
-    "CapMsk",        "CapMsk2",     "NMTU",         "OpVLs",         NULL};
+static const char *const port_columns[] = {"NodeGuid",      "PortNum",
+                                           "PortGuid",      "PortState",
+                                           "PortPhyState",  "LinkWidthActv",
+                                           "LinkWidthEn",   "LinkWidthSup",
+                                           "LinkSpeedActv", "LinkSpeedEn",
+                                           "LinkSpeedSup",  "LID",
+                                           "LMC",           "MSMLID",
+                                           "GIDPrfx",       "CapMsk",
+                                           "CapMsk2",       "NMTU",
+                                           "OpVLs",         "MTUCap",
+                                           "VLCap",         "LocalPhyError",
+                                           "OverrunErrs",   "PartEnfInb",
+                                           "PartEnfOutb",   NULL};
 
 /* A speed cell has a byte for each field: base, extended, the vendor's own, and extended 2. */
 enum { CELL_FDR10 = 1 << 16 };
@@ -103,6 +117,24 @@ static unsigned row_code(const struct row *row, unsigned column, unsigned known_
     return code < known_codes ? code : 0;
 }
 
+static void read_link_settings(const struct row *row, struct port *port)
+{
+    port->mtu_bytes = port_decode_mtu(row_number(row, PORTS_MTU, UINT8_MAX));
+    port->data_vls = port_decode_vls(row_number(row, PORTS_VLS, UINT8_MAX));
+    port->mtu_supported_bytes = port_decode_mtu(row_number(row, PORTS_MTU_SUPPORTED, UINT8_MAX));
+    port->vls_supported = port_decode_vls(row_number(row, PORTS_VLS_SUPPORTED, UINT8_MAX));
+    if (row_has(row, PORTS_PHYSICAL_LIMIT) && row_has(row, PORTS_OVERRUN_LIMIT)) {
+        port->physical_error_limit = row_number(row, PORTS_PHYSICAL_LIMIT, PORT_MAX_ERROR_LIMIT);
+        port->overrun_error_limit = row_number(row, PORTS_OVERRUN_LIMIT, PORT_MAX_ERROR_LIMIT);
+        port->known |= PORT_KNOWS_ERROR_LIMITS;
+    }
+    if (row_has(row, PORTS_PKEY_INBOUND) && row_has(row, PORTS_PKEY_OUTBOUND)) {
+        port->enforces_pkey_inbound = row_number(row, PORTS_PKEY_INBOUND, 1);
+        port->enforces_pkey_outbound = row_number(row, PORTS_PKEY_OUTBOUND, 1);
+        port->known |= PORT_KNOWS_PKEY_ENFORCEMENT;
+    }
+}
+
 static bool read_port(void *context, const struct row *row, GError **error)
 {
     struct draft *draft = context;
@@ -112,7 +144,7 @@ static bool read_port(void *context, const struct row *row, GError **error)
     struct port *port = &draft->snapshot->ports[index];
     port->guid = row_number(row, PORTS_GUID, UINT64_MAX);
     port->state = row_code(row, PORTS_STATE, PORT_STATE_COUNT);
-    port->physical_state = row_code(row, PORTS_PHYSICAL_STATE, PHYSICAL_STATE_COUNT);
+    port->physical_state = row_code(row, PORTS_PHYSICAL_STATE, PHYSICAL_TESTING + 1);
     if (port->state != PORT_DOWN)
         port->rate = row_rate(row);
     port->widths_enabled = rate_decode_widths(row_number(row, PORTS_WIDTHS_ENABLED, UINT8_MAX));
@@ -125,8 +157,12 @@ static bool read_port(void *context, const struct row *row, GError **error)
     port->gid_prefix = row_number(row, PORTS_GID_PREFIX, UINT64_MAX);
     port->capabilities = row_number(row, PORTS_CAPABILITIES, UINT32_MAX);
     port->capabilities2 = row_number(row, PORTS_CAPABILITIES2, UINT16_MAX);
-    port->mtu_bytes = port_decode_mtu(row_number(row, PORTS_MTU, UINT8_MAX));
-    port->data_vls = port_decode_vls(row_number(row, PORTS_VLS, UINT8_MAX));
+    read_link_settings(row, port);
+    port->known |= row_has(row, PORTS_LMC) ? PORT_KNOWS_LMC : 0;
+    port->known |=
+        row_has(row, PORTS_CAPABILITIES) && snapshot_addressed_port(draft->snapshot, index) == index
+            ? PORT_KNOWS_CAPABILITIES
+            : 0;
     return true;
 }
 
@@ -134,17 +170,9 @@ enum { LINKS_A = 0, LINKS_B = 2 };
 
 static const char *const link_columns[] = {"NodeGuid1", "PortNum1", "NodeGuid2", "PortNum2", NULL};
 
-static bool claim_link(struct draft *draft, struct port_key near, struct port_key far,
-                       GError **error)
-{
-    uint32_t port = draft_find_port(draft, near, error);
-    return port != NO_INDEX && draft_claim_link(draft, port, far, error);
-}
-
 static bool read_link(void *context, const struct row *row, GError **error)
 {
-    struct port_key a = row_port_key(row, LINKS_A), b = row_port_key(row, LINKS_B);
-    return claim_link(context, a, b, error) && claim_link(context, b, a, error);
+    return draft_add_link(context, row_port_key(row, LINKS_A), row_port_key(row, LINKS_B), error);
 }
 
 enum { SM_NODE, SM_NUMBER, SM_STATE, SM_PRIORITY, SM_ACTIVITY };
@@ -184,9 +212,10 @@ static GStrv counter_columns(void)
     columns[PM_NUMBER] = g_strdup("PortNumber");
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
         const struct counter_info *info = &counter_table[counter];
-        columns[PM_PLAIN + counter] = g_strdup(info->ibta_name);
-        columns[PM_WIDE + counter] = g_strconcat(
-            info->ibta_name, info->kind == COUNTER_KIND_TRAFFIC ? "Extended" : "Ext", NULL);
+        const char *name = info->ibta_name ? info->ibta_name : info->name;
+        columns[PM_PLAIN + counter] = g_strdup(name);
+        columns[PM_WIDE + counter] =
+            g_strconcat(name, info->kind == COUNTER_KIND_TRAFFIC ? "Extended" : "Ext", NULL);
     }
     return columns;
 }
@@ -205,6 +234,8 @@ static bool read_counters(void *context, const struct row *row, GError **error)
         return false;
     struct sample sample = {0};
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (!counter_exists(counter, FABRIC_INFINIBAND))
+            continue;
         uint64_t *value = &sample.value[counter];
         unsigned narrow_bits = counter_table[counter].narrow_bits;
         bool is_wide = take_counter(row, PM_WIDE + counter, value);
@@ -237,9 +268,6 @@ bool db_csv_read(struct draft *draft, GError **error)
     struct snapshot *snapshot = draft->snapshot;
     if (!snapshot->node_count)
         return text_file_fail(draft->file, error, "the NODES section lists no node");
-    /* A linked port that has no row of counters did not answer. */
-    for (uint32_t port = 0; snapshot->readings && port < snapshot->port_count; port++)
-        if (draft_claimed_end(draft, port))
-            snapshot->readings[port].wanted = true;
+    draft_expect_readings(draft);
     return true;
 }

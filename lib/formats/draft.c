@@ -119,6 +119,26 @@ bool draft_claim_link(struct draft *draft, uint32_t port, struct port_key far, G
     return true;
 }
 
+static bool claim_from(struct draft *draft, struct port_key near, struct port_key far,
+                       GError **error)
+{
+    uint32_t port = draft_find_port(draft, near, error);
+    return port != NO_INDEX && draft_claim_link(draft, port, far, error);
+}
+
+bool draft_add_link(struct draft *draft, struct port_key a, struct port_key b, GError **error)
+{
+    return claim_from(draft, a, b, error) && claim_from(draft, b, a, error);
+}
+
+void draft_expect_readings(struct draft *draft)
+{
+    struct snapshot *snapshot = draft->snapshot;
+    for (uint32_t port = 0; snapshot->readings && port < snapshot->port_count; port++)
+        if (claim_of(draft, port))
+            snapshot->readings[port].wanted = true;
+}
+
 const struct port_key *draft_claimed_end(const struct draft *draft, uint32_t port)
 {
     const struct claim *claim = claim_of(draft, port);

@@ -35,6 +35,12 @@ uint32_t draft_find_port(const struct draft *draft, struct port_key key, GError 
 /* Records that a link is up from this port to one that may come later in the file. */
 bool draft_claim_link(struct draft *draft, uint32_t port, struct port_key far, GError **error);
 
+/* Both ends' claims, for formats that list a link once, after its nodes. */
+bool draft_add_link(struct draft *draft, struct port_key a, struct port_key b, GError **error);
+
+/* If the file has counters, a linked port that it gave none for is one that did not answer. */
+void draft_expect_readings(struct draft *draft);
+
 /* Where the port claims to lead, or NULL. */
 const struct port_key *draft_claimed_end(const struct draft *draft, uint32_t port);
 

@@ -84,8 +84,10 @@ static void scan_address(const char **at, struct port *port)
     uint64_t value;
     if (scan_text(at, "lid") && scan_decimal(at, UINT16_MAX, &value))
         port->lid = value;
-    if (scan_text(at, "lmc") && scan_decimal(at, PORT_MAX_LMC, &value))
+    if (scan_text(at, "lmc") && scan_decimal(at, PORT_MAX_LMC, &value)) {
         port->lmc = value;
+        port->known |= PORT_KNOWS_LMC;
+    }
 }
 
 static bool read_node(struct reader *reader, const char *at, uint64_t port_count, GError **error)

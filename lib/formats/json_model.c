@@ -1,5 +1,7 @@
 #include "formats/json_model.h"
 
+#include "formats/json_io_unit.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -24,6 +26,10 @@ void json_model_node(struct writer *writer, const struct snapshot *snapshot, uin
     writer_boolean(writer, "excluded", node->excluded);
     if (node->absent_at_us)
         writer_time(writer, "absent_at", node->absent_at_us);
+    if (node->io_unit_known) {
+        g_autofree char *unit = json_io_unit_format(node->io_unit);
+        writer_raw(writer, "io_unit", unit);
+    }
     writer_close_object(writer);
 }
 
@@ -85,12 +91,13 @@ static void write_counter(struct writer *writer, const struct reading *reading,
     char text[2 * COUNTER_TEXT_BYTES + 64];
     char *at = stpcpy(text, "{\"total\":");
     if (reading->has_total & COUNTER_BIT(counter))
-        at = stpcpy(counter_format(counter, reading->total[counter], stpcpy(at, "\"")), "\"");
+        at = stpcpy(counter_format(counter, reading_total(reading, counter), stpcpy(at, "\"")),
+                    "\"");
     else
         at = stpcpy(at, "null");
     at = stpcpy(at, ",\"delta\":");
     if (reading->has_delta & COUNTER_BIT(counter))
-        at = counter_format(counter, reading->delta[counter], at);
+        at = counter_format(counter, reading_delta(reading, counter), at);
     else
         at = stpcpy(at, "null");
     at = stpcpy(stpcpy(at, ",\"state\":\""), counter_state_names[reading->state[counter]]);
@@ -111,7 +118,8 @@ static void write_throughput(struct writer *writer, const char *key, struct thro
     writer_close_object(writer);
 }
 
-static void write_reading(struct writer *writer, const struct reading *reading, struct rate rate)
+static void write_reading(struct writer *writer, const struct reading *reading, struct rate rate,
+                          enum fabric_kind kind)
 {
     int64_t interval_us = reading->interval_us[COUNTER_GROUP_TRAFFIC];
     writer_number(writer, "interval_seconds", interval_us ? interval_us / 1e6 : NAN);
@@ -120,9 +128,54 @@ static void write_reading(struct writer *writer, const struct reading *reading, 
     writer_open_object(writer, "counters");
     if (reading->wanted)
         for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-            if (reading->state[counter] != COUNTER_UNSUPPORTED)
+            if (reading->state[counter] != COUNTER_UNSUPPORTED && counter_exists(counter, kind))
                 write_counter(writer, reading, counter);
     writer_close_object(writer);
+}
+
+static void write_known(struct writer *writer, const char *key, uint64_t value, bool is_known)
+{
+    if (is_known)
+        writer_integer(writer, key, value);
+    else
+        writer_raw(writer, key, "null");
+}
+
+/* Few sources tell these, so they are left out where unknown. */
+static void write_enforcement(struct writer *writer, const struct port *port)
+{
+    if (port->known & PORT_KNOWS_ERROR_LIMITS) {
+        writer_open_object(writer, "error_limits");
+        writer_integer(writer, "physical", port->physical_error_limit);
+        writer_integer(writer, "overrun", port->overrun_error_limit);
+        writer_close_object(writer);
+    }
+    if (port->known & PORT_KNOWS_ERROR_ACTIONS)
+        writer_integer(writer, "error_actions", port->error_actions);
+    if (port->known & PORT_KNOWS_PKEY_ENFORCEMENT) {
+        writer_open_object(writer, "pkey_enforcement");
+        writer_boolean(writer, "inbound", port->enforces_pkey_inbound);
+        writer_boolean(writer, "outbound", port->enforces_pkey_outbound);
+        writer_close_object(writer);
+    }
+}
+
+static void write_settings(struct writer *writer, const struct port *port)
+{
+    writer_known_guid(writer, "port_guid", port->guid);
+    writer_known_integer(writer, "lid", port->lid);
+    write_known(writer, "lmc", port->lmc, port->known & PORT_KNOWS_LMC);
+    writer_known_integer(writer, "sm_lid", port->sm_lid);
+    writer_known_guid(writer, "gid_prefix", port->gid_prefix);
+    writer_known_integer(writer, "mtu_bytes", port->mtu_bytes);
+    writer_known_integer(writer, "data_vls", port->data_vls);
+    writer_known_integer(writer, "mtu_supported_bytes", port->mtu_supported_bytes);
+    writer_known_integer(writer, "vls_supported", port->vls_supported);
+    write_known(writer, "capabilities", port->capabilities, port->known & PORT_KNOWS_CAPABILITIES);
+    writer_known_integer(writer, "capabilities2", port->capabilities2);
+    write_rate_sets(writer, "enabled", port->widths_enabled, port->speeds_enabled);
+    write_rate_sets(writer, "supported", port->widths_supported, port->speeds_supported);
+    write_enforcement(writer, port);
 }
 
 void json_model_port(struct writer *writer, const struct snapshot *snapshot, uint32_t index)
@@ -144,19 +197,15 @@ void json_model_port(struct writer *writer, const struct snapshot *snapshot, uin
         write_end(writer, "lost_peer", snapshot, port->lost_peer);
         writer_time(writer, "lost_at", port->lost_at_us);
     }
-    writer_known_guid(writer, "port_guid", port->guid);
-    writer_known_integer(writer, "lid", port->lid);
-    writer_integer(writer, "lmc", port->lmc);
-    writer_known_integer(writer, "sm_lid", port->sm_lid);
-    writer_known_guid(writer, "gid_prefix", port->gid_prefix);
-    writer_known_integer(writer, "mtu_bytes", port->mtu_bytes);
-    writer_known_integer(writer, "data_vls", port->data_vls);
-    writer_known_integer(writer, "capabilities", port->capabilities);
-    writer_known_integer(writer, "capabilities2", port->capabilities2);
-    write_rate_sets(writer, "enabled", port->widths_enabled, port->speeds_enabled);
-    write_rate_sets(writer, "supported", port->widths_supported, port->speeds_supported);
+    if (snapshot->kind == FABRIC_OMNI_PATH) {
+        writer_known_integer(writer, "lanes_transmitting", port->lanes_transmitting);
+        writer_known_integer(writer, "lanes_receiving", port->lanes_receiving);
+        write_known(writer, "link_quality", port->link_quality,
+                    port->known & PORT_KNOWS_LINK_QUALITY);
+    }
+    write_settings(writer, port);
     if (snapshot->readings)
-        write_reading(writer, &snapshot->readings[index], rate);
+        write_reading(writer, &snapshot->readings[index], rate, snapshot->kind);
     writer_close_object(writer);
 }
 
@@ -256,6 +305,7 @@ void json_model_write_snapshot(const struct snapshot *snapshot, FILE *out)
     writer_open_object(&writer, NULL);
     writer_string(&writer, "format", JSON_SNAPSHOT_FORMAT);
     writer_integer(&writer, "version", JSON_SNAPSHOT_VERSION);
+    writer_string(&writer, "kind", fabric_kind_names[snapshot->kind]);
     writer_time(&writer, "swept_at", snapshot->taken_at_us);
     writer_boolean(&writer, "simulated", snapshot->simulated);
     write_end(&writer, "local", snapshot, snapshot_find_port(snapshot, snapshot->local));

@@ -4,6 +4,7 @@
  * and notes the first member that it cannot accept, for check_members() to report.
  */
 #include "formats/json_document.h"
+#include "formats/json_io_unit.h"
 #include "formats/json_model.h"
 #include "formats/readers.h"
 #include "model/text.h"
@@ -141,6 +142,10 @@ static bool read_node(void *context, const json_t *object, GError **error)
     node->absent_at_us = get_time(reader, object, "absent_at");
     if (get(object, "name"))
         node_set_name(node, get_string(reader, object, "name"));
+    if (json_object_get(object, "io_unit")) {
+        node_set_io_unit(node, json_io_unit_parse(get(object, "io_unit")));
+        require(reader, "io_unit", node->io_unit || !get(object, "io_unit"));
+    }
     return check_members(reader, error);
 }
 
@@ -164,6 +169,30 @@ static void read_rate_sets(struct reader *reader, const json_t *object, const ch
     }
 }
 
+/* For a setting in which zero is a value. */
+static uint64_t get_known(struct reader *reader, const json_t *object, const char *key,
+                          json_int_t maximum, struct port *port, enum port_knowledge part)
+{
+    if (get(object, key))
+        port->known |= part;
+    return get_integer(reader, object, key, maximum);
+}
+
+static void read_enforcement(struct reader *reader, const json_t *object, struct port *port)
+{
+    const json_t *limits = get_typed(reader, object, "error_limits", JSON_OBJECT);
+    port->physical_error_limit =
+        get_known(reader, limits, "physical", PORT_MAX_ERROR_LIMIT, port, PORT_KNOWS_ERROR_LIMITS);
+    port->overrun_error_limit =
+        get_known(reader, limits, "overrun", PORT_MAX_ERROR_LIMIT, port, PORT_KNOWS_ERROR_LIMITS);
+    port->error_actions =
+        get_known(reader, object, "error_actions", UINT32_MAX, port, PORT_KNOWS_ERROR_ACTIONS);
+    const json_t *pkeys = get_typed(reader, object, "pkey_enforcement", JSON_OBJECT);
+    port->known |= pkeys ? PORT_KNOWS_PKEY_ENFORCEMENT : 0;
+    port->enforces_pkey_inbound = get_boolean(reader, pkeys, "inbound");
+    port->enforces_pkey_outbound = get_boolean(reader, pkeys, "outbound");
+}
+
 static void read_settings(struct reader *reader, const json_t *object, struct port *port)
 {
     const char *label = get_string(reader, object, "label");
@@ -175,13 +204,21 @@ static void read_settings(struct reader *reader, const json_t *object, struct po
     port->rate.speed = rate_speed_named(get_string(reader, object, "speed"));
     port->guid = get_guid(reader, object, "port_guid");
     port->lid = get_integer(reader, object, "lid", UINT16_MAX);
-    port->lmc = get_integer(reader, object, "lmc", PORT_MAX_LMC);
+    port->lmc = get_known(reader, object, "lmc", PORT_MAX_LMC, port, PORT_KNOWS_LMC);
     port->sm_lid = get_integer(reader, object, "sm_lid", UINT16_MAX);
     port->gid_prefix = get_guid(reader, object, "gid_prefix");
     port->mtu_bytes = get_integer(reader, object, "mtu_bytes", UINT16_MAX);
     port->data_vls = get_integer(reader, object, "data_vls", UINT8_MAX);
-    port->capabilities = get_integer(reader, object, "capabilities", UINT32_MAX);
+    port->capabilities =
+        get_known(reader, object, "capabilities", UINT32_MAX, port, PORT_KNOWS_CAPABILITIES);
     port->capabilities2 = get_integer(reader, object, "capabilities2", UINT16_MAX);
+    port->mtu_supported_bytes = get_integer(reader, object, "mtu_supported_bytes", UINT16_MAX);
+    port->vls_supported = get_integer(reader, object, "vls_supported", UINT8_MAX);
+    port->lanes_transmitting = get_integer(reader, object, "lanes_transmitting", RATE_MAX_LANES);
+    port->lanes_receiving = get_integer(reader, object, "lanes_receiving", RATE_MAX_LANES);
+    port->link_quality = get_known(reader, object, "link_quality", PORT_BEST_LINK_QUALITY, port,
+                                   PORT_KNOWS_LINK_QUALITY);
+    read_enforcement(reader, object, port);
     read_rate_sets(reader, object, "enabled", &port->widths_enabled, &port->speeds_enabled);
     read_rate_sets(reader, object, "supported", &port->widths_supported, &port->speeds_supported);
 }
@@ -191,24 +228,26 @@ static void read_counter(struct reader *reader, const json_t *counters, enum cou
 {
     const struct counter_info *info = &counter_table[counter];
     const json_t *object = get_typed(reader, counters, info->name, JSON_OBJECT);
+    enum fabric_kind kind = reader->draft->snapshot->kind;
+    require(reader, info->name, !object || counter_exists(counter, kind));
     reading->state[counter] =
         object ? get_choice(reader, object, "state", counter_state_names, COUNTER_STATE_COUNT)
                : COUNTER_UNSUPPORTED;
-    if (get(object, "delta")) {
-        reading->delta[counter] = get_integer(reader, object, "delta", INT64_MAX) / info->scale;
-        reading->has_delta |= COUNTER_BIT(counter);
-    }
+    if (get(object, "delta"))
+        reading_set_delta(reading, counter,
+                          get_integer(reader, object, "delta", INT64_MAX) / info->scale);
     const char *total = get_string(reader, object, "total");
     /* A counter that was read, and has no total, would pass for zero. */
     require(reader, "total", *total || reading->state[counter] != COUNTER_OK);
     if (!*total)
         return;
-    require(reader, "total", counter_parse(counter, total, &reading->total[counter]));
-    reading->has_total |= COUNTER_BIT(counter);
+    uint64_t ticks = 0;
+    require(reader, "total", counter_parse(counter, total, &ticks));
     /* The file does not keep the device's own value, and this is the nearest to it. */
-    reading->raw[counter] = reading->total[counter];
-    if (!info->narrow_bits || (reading->state[counter] != COUNTER_SATURATED &&
-                               reading->raw[counter] >> info->narrow_bits))
+    reading_set_total(reading, counter, ticks, ticks);
+    if (kind == FABRIC_INFINIBAND &&
+        (!info->narrow_bits ||
+         (reading->state[counter] != COUNTER_SATURATED && ticks >> info->narrow_bits)))
         reading->wide |= COUNTER_BIT(counter);
 }
 
@@ -353,13 +392,14 @@ static bool read_header(struct reader *reader, struct json_document *document, G
     json_auto_t *header = json_object();
     if (!gather(document, (const char *[]){"format", "version", NULL}, header, error) ||
         !check_version(document->file, header, error) ||
-        !gather(
-            document,
-            (const char *[]){"local", "simulated", "swept_at", "managers_read", "sa_state", NULL},
-            header, error))
+        !gather(document,
+                (const char *[]){"kind", "local", "simulated", "swept_at", "managers_read",
+                                 "sa_state", NULL},
+                header, error))
         return false;
     struct snapshot *snapshot = reader->draft->snapshot;
     snapshot->taken_at_us = get_time(reader, header, "swept_at");
+    snapshot->kind = get_choice(reader, header, "kind", fabric_kind_names, FABRIC_KIND_COUNT);
     snapshot->simulated = get_boolean(reader, header, "simulated");
     snapshot->managers_read = get_boolean(reader, header, "managers_read");
     snapshot->sa_state = get_choice(reader, header, "sa_state", sa_state_names, SA_STATE_COUNT);

@@ -11,7 +11,7 @@ static const struct format {
 } formats[] = {
     {ibnetdiscover_recognise, ibnetdiscover_read}, {port_report_recognise, port_report_read},
     {subnet_lst_recognise, subnet_lst_read},       {sections_recognise, db_csv_read},
-    {json_snapshot_recognise, json_snapshot_read},
+    {json_snapshot_recognise, json_snapshot_read}, {opa_snapshot_recognise, opa_snapshot_read},
 };
 
 /* The first line that belongs to a format decides, since anything may stand above it. */
@@ -34,10 +34,10 @@ struct snapshot *load_snapshot(const char *path, GError **error)
         if (!text_file_next_line(&file))
             text_file_fail_at(&file, 0, error, "the file is empty");
         else
-            text_file_fail(
-                &file, error,
-                "not a known format; expected the output of ibnetdiscover (with or "
-                "without -p) or of fabwatch sweep, a subnet.lst or an ibdiagnet2.db_csv");
+            text_file_fail(&file, error,
+                           "not a known format; expected the output of ibnetdiscover (with or "
+                           "without -p), of opareport -o snapshot or of fabwatch sweep, a "
+                           "subnet.lst or an ibdiagnet2.db_csv");
         return NULL;
     }
     g_auto(Draft) draft = draft_begin(&file);

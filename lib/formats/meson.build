@@ -1,4 +1,4 @@
-formats_uses = [model, jansson, libcsv]
+formats_uses = [model, expat, jansson, libcsv]
 formats = declare_dependency(
   link_with: static_library('formats',
     'db_csv.c',
@@ -7,12 +7,14 @@ formats = declare_dependency(
     'ibnetdiscover.c',
     'ibnetdiscover_writer.c',
     'json_document.c',
+    'json_io_unit.c',
     'json_model.c',
     'json_snapshot.c',
     'json_writer.c',
     'link_csv.c',
     'load.c',
     'name_map.c',
+    'opa_snapshot.c',
     'port_report.c',
     'roots.c',
     'scan.c',
@@ -20,5 +22,6 @@ formats = declare_dependency(
     'slurm.c',
     'subnet_lst.c',
     'text_file.c',
+    'xml_file.c',
     dependencies: formats_uses),
   dependencies: formats_uses)

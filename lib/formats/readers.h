@@ -19,5 +19,8 @@ bool subnet_lst_read(struct draft *draft, GError **error);
 /* Recognised by sections_recognise(). */
 bool db_csv_read(struct draft *draft, GError **error);
 
+bool opa_snapshot_recognise(const char *line);
+bool opa_snapshot_read(struct draft *draft, GError **error);
+
 bool json_snapshot_recognise(const char *line);
 bool json_snapshot_read(struct draft *draft, GError **error);

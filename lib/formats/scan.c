@@ -69,7 +69,7 @@ bool scan_rate(const char **at, struct rate *rate)
 
     char speed[8] = "";
     next = skip_blanks(next);
-    for (size_t length = 0; g_ascii_isalnum(*next) || *next == '?'; next++)
+    for (size_t length = 0; g_ascii_isalnum(*next) || *next == '?' || *next == '.'; next++)
         if (length < sizeof speed - 1)
             speed[length++] = *next;
     *rate = (struct rate){lanes, rate_speed_named(speed)};

@@ -27,6 +27,7 @@ struct mad_packet {
 };
 
 struct mad_transport;
+struct snapshot;
 
 struct mad_transport_ops {
     /* Called before each sweep. Opens the port if need be, and fails if it cannot be used now. */
@@ -40,6 +41,12 @@ struct mad_transport_ops {
     /* A clock that never steps. */
     int64_t (*now_us)(struct mad_transport *transport);
     void (*free)(struct mad_transport *transport);
+    /*
+     * Set only where a manager gives the whole fabric and no MAD is sent, as on Omni-Path. Returns
+     * a sealed snapshot of the present alone, whose readings were taken on now_us()'s clock; or
+     * NULL.
+     */
+    struct snapshot *(*fetch)(struct mad_transport *transport, bool with_counters, GError **error);
 };
 
 struct mad_transport {

@@ -100,6 +100,20 @@ static void decode_addressing(const uint8_t *payload, struct port *port)
     port->capabilities = get(payload, IB_PORT_CAPMASK_F);
     port->capabilities2 =
         port->capabilities & WIRE_PORT_HAS_MASK2 ? get(payload, IB_PORT_CAPMASK2_F) : 0;
+    port->known |= PORT_KNOWS_LMC | PORT_KNOWS_CAPABILITIES;
+}
+
+static void decode_link_settings(const uint8_t *payload, struct port *port)
+{
+    port->mtu_bytes = port_decode_mtu(get(payload, IB_PORT_NEIGHBOR_MTU_F));
+    port->mtu_supported_bytes = port_decode_mtu(get(payload, IB_PORT_MTU_CAP_F));
+    port->data_vls = port_decode_vls(get(payload, IB_PORT_OPER_VLS_F));
+    port->vls_supported = port_decode_vls(get(payload, IB_PORT_VL_CAP_F));
+    port->physical_error_limit = get(payload, IB_PORT_LOCAL_PHYS_ERR_F);
+    port->overrun_error_limit = get(payload, IB_PORT_OVERRUN_ERR_F);
+    port->enforces_pkey_inbound = get(payload, IB_PORT_PART_EN_INB_F);
+    port->enforces_pkey_outbound = get(payload, IB_PORT_PART_EN_OUTB_F);
+    port->known |= PORT_KNOWS_ERROR_LIMITS | PORT_KNOWS_PKEY_ENFORCEMENT;
 }
 
 static void decode_rates(const uint8_t *payload, const struct port *governor, struct port *port)
@@ -135,9 +149,8 @@ bool wire_decode_port_info(const uint8_t *payload, const struct port *management
     if (port->number && (state == PORT_UNKNOWN || physical == PHYSICAL_UNKNOWN))
         return false;
     port->state = MIN(state, PORT_ACTIVE); /* 5 is a moment of Active with an error pending */
-    port->physical_state = physical < PHYSICAL_STATE_COUNT ? physical : PHYSICAL_UNKNOWN;
-    port->mtu_bytes = port_decode_mtu(get(payload, IB_PORT_NEIGHBOR_MTU_F));
-    port->data_vls = port_decode_vls(get(payload, IB_PORT_OPER_VLS_F));
+    port->physical_state = physical <= PHYSICAL_TESTING ? physical : PHYSICAL_UNKNOWN;
+    decode_link_settings(payload, port);
     if (!management)
         decode_addressing(payload, port);
     decode_rates(payload, management ? management : port, port);
@@ -213,11 +226,13 @@ bool wire_decode_counters(const uint8_t *payload, enum wire_attribute attribute,
     bool wide = attribute == WIRE_PORT_COUNTERS_EXTENDED;
     sample->present = 0;
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        if (!(wide ? is_wide_valid : is_narrow_valid)(counter, pma_capabilities))
+        if (!counter_exists(counter, FABRIC_INFINIBAND) ||
+            !(wide ? is_wide_valid : is_narrow_valid)(counter, pma_capabilities))
             continue;
         sample->present |= COUNTER_BIT(counter);
-        sample->value[counter] = wide ? get64(payload, counter_table[counter].wide_field)
-                                      : get(payload + wire_narrow_shift(counter), counter_table[counter].narrow_field);
+        sample->value[counter] =
+            wide ? get64(payload, counter_table[counter].wide_field)
+                 : get(payload + wire_narrow_shift(counter), counter_table[counter].narrow_field);
     }
     sample->wide = wide ? sample->present : 0;
     /* Some agents build the reply afresh and leave PortSelect zero. */

@@ -1,6 +1,8 @@
 /* The one table of port counters. Decoding, storage, rules, JSON and metrics all walk it. */
 #pragma once
 
+#include "model/fabric_kind.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -28,6 +30,16 @@ enum counter {
     COUNTER_VL15_DROPPED,
     COUNTER_QP1_DROPPED,
     COUNTER_TRANSMIT_WAIT,
+    COUNTER_FM_CONFIG_ERRORS,
+    COUNTER_UNCORRECTABLE_ERRORS,
+    COUNTER_CONGESTION_DISCARDS,
+    COUNTER_RECEIVE_FECN,
+    COUNTER_RECEIVE_BECN,
+    COUNTER_MARK_FECN,
+    COUNTER_TRANSMIT_TIME_CONGESTED,
+    COUNTER_TRANSMIT_WASTED_BANDWIDTH,
+    COUNTER_TRANSMIT_WAIT_DATA,
+    COUNTER_RECEIVE_BUBBLE,
     COUNTER_COUNT
 };
 
@@ -45,7 +57,7 @@ enum counter_direction { COUNTER_BOTH_WAYS, COUNTER_RECEIVING, COUNTER_TRANSMITT
 
 struct counter_info {
     const char *name;      /* in JSON, metrics and the configuration */
-    const char *ibta_name; /* as perfquery prints it */
+    const char *ibta_name; /* as perfquery prints it; NULL if InfiniBand lacks it */
     enum counter_kind kind;
     enum counter_direction direction;
     uint8_t scale;          /* units in `name` to one tick of the hardware counter */
@@ -55,12 +67,26 @@ struct counter_info {
     uint32_t select_mask;   /* its bit in perfquery's reset mask */
     uint32_t default_limit; /* for counter-threshold; 0 for none */
     bool core;              /* exported at the core level of detail */
+    const char *opa_name;   /* as opamon.conf spells it; NULL if Omni-Path lacks it */
+    uint8_t opa_bits;       /* its width there */
 };
 
 extern const struct counter_info counter_table[COUNTER_COUNT];
 
-/* By our name or the IBTA's, in any case; COUNTER_COUNT if there is none. */
+/* By our name, the IBTA's or Omni-Path's, in any case; COUNTER_COUNT if there is none. */
 enum counter counter_named(const char *name);
+
+/* What that kind of fabric's own tools call it; NULL if the kind has no such counter. */
+static inline const char *counter_native_name(enum counter counter, enum fabric_kind kind)
+{
+    return kind == FABRIC_OMNI_PATH ? counter_table[counter].opa_name
+                                    : counter_table[counter].ibta_name;
+}
+
+static inline bool counter_exists(enum counter counter, enum fabric_kind kind)
+{
+    return counter_native_name(counter, kind);
+}
 
 static inline bool counter_is_error(enum counter counter)
 {

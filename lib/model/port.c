@@ -16,12 +16,27 @@ const char *const port_state_names[PORT_STATE_COUNT] = {"unknown", "down", "init
                                                         "active"};
 
 const char *const physical_state_names[PHYSICAL_STATE_COUNT] = {
-    "unknown", "sleep", "polling", "disabled", "training", "link-up", "recovering", "testing"};
+    "unknown", "sleep",      "polling", "disabled", "training",
+    "link-up", "recovering", "testing", "offline"};
 
 enum node_type node_type_of(unsigned node_info_type, unsigned device_id)
 {
     return node_info_type == NODE_ADAPTER && device_id == AGGREGATION_DEVICE_ID ? NODE_AGGREGATION
                                                                                 : node_info_type;
+}
+
+void node_acquire(struct node *node)
+{
+    node->description = g_ref_string_acquire(node->description);
+    node->name = g_ref_string_acquire(node->name);
+    node->io_unit = io_unit_ref(node->io_unit);
+}
+
+void node_release(struct node *node)
+{
+    g_ref_string_release(node->description);
+    g_ref_string_release(node->name);
+    io_unit_unref(node->io_unit);
 }
 
 static void replace_text(char **field, const char *text)
@@ -44,6 +59,23 @@ void node_set_name(struct node *node, const char *name)
     g_autofree char *clean = g_strstrip(text_clean(name, G_MAXSSIZE));
     g_autofree char *guid = *clean ? NULL : g_strdup_printf(GUID_FORMAT, node->guid);
     replace_text(&node->name, guid ? guid : clean);
+}
+
+void node_set_io_unit(struct node *node, struct io_unit *unit)
+{
+    io_unit_unref(node->io_unit);
+    node->io_unit = unit;
+    node->io_unit_known = true;
+}
+
+unsigned port_lanes_down(const struct port *port)
+{
+    unsigned lanes = port->rate.lanes;
+    if (port->lanes_transmitting)
+        lanes = MIN(lanes, port->lanes_transmitting);
+    if (port->lanes_receiving)
+        lanes = MIN(lanes, port->lanes_receiving);
+    return port->rate.lanes - lanes;
 }
 
 void port_set_label(struct port *port, const char *bytes, size_t length)

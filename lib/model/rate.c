@@ -18,6 +18,10 @@ static const struct {
     [SPEED_HDR] = {"HDR", 50, {.extended = 4}},
     [SPEED_NDR] = {"NDR", 100, {.extended = 8}},
     [SPEED_XDR] = {"XDR", 200, {.extended2 = 1}},
+    [SPEED_OPA_12G] = {"12.5G", 12.5},
+    [SPEED_OPA_25G] = {"25G", 25},
+    [SPEED_OPA_50G] = {"50G", 50},
+    [SPEED_OPA_100G] = {"100G", 100},
 };
 
 static const uint8_t lanes_by_code_bit[] = {1, 4, 8, 12, 2};
@@ -94,6 +98,25 @@ struct rate rate_decode_active(unsigned width_code, struct speed_codes codes)
     else
         newest.base = if_single_bit(codes.base);
     return rate_best(rate_decode_widths(if_single_bit(width_code)), rate_decode_speeds(newest));
+}
+
+/* Omni-Path has four widths and four speeds, each a bit of its code, from the lowest up. */
+enum { OPA_KNOWN_CODES = 0xf };
+
+unsigned rate_decode_opa_widths(unsigned code)
+{
+    return (code & OPA_KNOWN_CODES) * RATE_BIT(1);
+}
+
+unsigned rate_decode_opa_speeds(unsigned code)
+{
+    return (code & OPA_KNOWN_CODES) * RATE_BIT(SPEED_OPA_12G);
+}
+
+struct rate rate_decode_opa_active(unsigned width_code, unsigned speed_code)
+{
+    return rate_best(rate_decode_opa_widths(if_single_bit(width_code)),
+                     rate_decode_opa_speeds(if_single_bit(speed_code)));
 }
 
 unsigned rate_encode_widths(unsigned widths)

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* Slowest first. The database holds these numbers: add at the end. */
+/* Slowest first within each kind of fabric. The database holds these numbers: add at the end. */
 enum speed {
     SPEED_UNKNOWN,
     SPEED_SDR,
@@ -15,6 +15,10 @@ enum speed {
     SPEED_HDR,
     SPEED_NDR,
     SPEED_XDR,
+    SPEED_OPA_12G,
+    SPEED_OPA_25G,
+    SPEED_OPA_50G,
+    SPEED_OPA_100G,
     SPEED_COUNT
 };
 
@@ -50,3 +54,8 @@ unsigned rate_decode_speeds(struct speed_codes codes);
 struct rate rate_decode_active(unsigned width_code, struct speed_codes codes);
 unsigned rate_encode_widths(unsigned widths);
 struct speed_codes rate_encode_speeds(unsigned speeds);
+
+/* The same from Omni-Path's codes, in which width 8 is four lanes and not twelve. */
+unsigned rate_decode_opa_widths(unsigned code);
+unsigned rate_decode_opa_speeds(unsigned code);
+struct rate rate_decode_opa_active(unsigned width_code, unsigned speed_code);

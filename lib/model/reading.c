@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { FLIT_BYTES = 8 };
+
 /* A reply is stamped on arrival, which can be this long after the device sampled its counters. */
 static const double STAMP_ERROR_SECONDS = 0.25;
 /* Data rates are nominal; line coding leaves a little more. */
@@ -23,14 +25,45 @@ void reading_expire(struct reading *reading)
         if (reading->state[counter] != COUNTER_UNSUPPORTED)
             reading->state[counter] = COUNTER_UNREACHABLE;
     memset(reading->interval_us, 0, sizeof reading->interval_us);
-    memset(reading->delta, 0, sizeof reading->delta);
 }
 
-static void advance_counter(struct reading *reading, enum counter counter, uint64_t value,
-                            bool wide)
+void reading_set_total(struct reading *reading, enum counter counter, uint64_t raw, uint64_t total)
 {
-    uint64_t bit = COUNTER_BIT(counter), before = reading->raw[counter];
-    uint64_t maximum = wide ? UINT64_MAX : (UINT64_C(1) << counter_table[counter].narrow_bits) - 1;
+    reading->places[reading_place(counter)].raw = raw;
+    reading->places[reading_place(counter)].total = total;
+    reading->has_total |= COUNTER_BIT(counter);
+}
+
+void reading_set_delta(struct reading *reading, enum counter counter, uint64_t delta)
+{
+    reading->places[reading_place(counter)].delta = delta;
+    reading->has_delta |= COUNTER_BIT(counter);
+}
+
+void sample_add_omni_path(struct sample *sample, enum counter counter, uint64_t value)
+{
+    bool is_data = counter == COUNTER_TRANSMIT_DATA || counter == COUNTER_RECEIVE_DATA;
+    unsigned ticks = is_data ? FLIT_BYTES / counter_table[counter].scale : 1;
+    sample->kind = FABRIC_OMNI_PATH;
+    sample->present |= COUNTER_BIT(counter);
+    sample->value[counter] = value > UINT64_MAX / ticks ? UINT64_MAX : value * ticks;
+}
+
+static uint64_t maximum_in(const struct sample *sample, enum counter counter)
+{
+    unsigned bits = sample->kind == FABRIC_OMNI_PATH      ? counter_table[counter].opa_bits
+                    : sample->wide & COUNTER_BIT(counter) ? 64
+                                                          : counter_table[counter].narrow_bits;
+    return bits == 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1;
+}
+
+static void advance_counter(struct reading *reading, enum counter counter,
+                            const struct sample *sample)
+{
+    uint64_t bit = COUNTER_BIT(counter), value = sample->value[counter];
+    uint64_t before = reading_raw(reading, counter), total = reading_total(reading, counter);
+    uint64_t maximum = maximum_in(sample, counter);
+    bool wide = sample->wide & bit;
     /* A counter and its wider twin are cleared apart, so one cannot be subtracted from the other.
      */
     bool comparable = reading->has_total & bit && wide == !!(reading->wide & bit) &&
@@ -42,16 +75,14 @@ static void advance_counter(struct reading *reading, enum counter counter, uint6
                               : fell           ? COUNTER_RESET
                                                : COUNTER_OK;
     if (!(reading->has_total & bit)) {
-        reading->total[counter] = value;
+        total = value;
     } else if (comparable && (fell || before != maximum) && value != UINT64_MAX) {
         uint64_t delta = fell ? value : value - before;
-        reading->delta[counter] = delta;
-        reading->has_delta |= bit;
-        if (__builtin_add_overflow(reading->total[counter], delta, &reading->total[counter]))
-            reading->total[counter] = UINT64_MAX;
+        reading_set_delta(reading, counter, delta);
+        if (__builtin_add_overflow(total, delta, &total))
+            total = UINT64_MAX;
     }
-    reading->raw[counter] = value;
-    reading->has_total |= bit;
+    reading_set_total(reading, counter, value, total);
     reading->wide = wide ? reading->wide | bit : reading->wide & ~bit;
 }
 
@@ -63,8 +94,7 @@ void reading_advance(struct reading *reading, enum counter_group group, const st
         if (reading_group(counter) != group)
             continue;
         if (sample->present & COUNTER_BIT(counter))
-            advance_counter(reading, counter, sample->value[counter],
-                            sample->wide & COUNTER_BIT(counter));
+            advance_counter(reading, counter, sample);
         else
             reading->state[counter] = COUNTER_UNSUPPORTED;
     }
@@ -91,7 +121,7 @@ struct throughput reading_throughput(const struct reading *reading, enum counter
         seconds <= 0)
         return (struct throughput){THROUGHPUT_UNKNOWN, NAN, NAN};
 
-    double bytes = (double)reading->delta[counter] * counter_table[counter].scale;
+    double bytes = (double)reading_delta(reading, counter) * counter_table[counter].scale;
     double capacity = rate_gbps(rate) * 1e9 / 8;
     if (capacity <= 0)
         return (struct throughput){THROUGHPUT_VALID, bytes / seconds, NAN};

@@ -1,6 +1,6 @@
 /*
  * One port's counters, and the arithmetic that turns hardware values into totals and deltas.
- * All counts are in hardware ticks; counter_format() scales them.
+ * All counts are in ticks, which for data are four bytes on any fabric; counter_format() scales.
  */
 #pragma once
 
@@ -21,6 +21,18 @@ extern const char *const counter_state_names[COUNTER_STATE_COUNT];
 /* Traffic and the other counters can come in separate MADs, so each group has its own times. */
 enum counter_group { COUNTER_GROUP_TRAFFIC, COUNTER_GROUP_HEALTH, COUNTER_GROUP_COUNT };
 
+struct count {
+    uint64_t raw;   /* as the device last gave it */
+    uint64_t total; /* starts at raw, and never falls */
+    uint64_t delta;
+};
+
+/*
+ * Readings are most of the daemon's memory, and no port has every counter: five that only Omni-Path
+ * has are kept in the places of the five that it lacks.
+ */
+enum { READING_PLACES = COUNTER_COUNT - 5 };
+
 /* All zeros is a port that was never read. */
 struct reading {
     bool wanted;                  /* the source tried to read this port, or has values for it */
@@ -30,17 +42,52 @@ struct reading {
     uint64_t wide;                /* raw came from a 64-bit counter */
     int64_t read_at_us[COUNTER_GROUP_COUNT];  /* on the snapshot's steady clock */
     int64_t interval_us[COUNTER_GROUP_COUNT]; /* what the deltas span; 0 when unknown */
-    uint64_t raw[COUNTER_COUNT];              /* as the device last gave it */
-    uint64_t total[COUNTER_COUNT];            /* starts at raw, and never falls */
-    uint64_t delta[COUNTER_COUNT];
+    struct count places[READING_PLACES];      /* private: see the functions below */
 };
+
+static inline unsigned reading_place(enum counter counter)
+{
+    static const uint8_t shared[COUNTER_COUNT - READING_PLACES] = {
+        COUNTER_UNICAST_TRANSMIT_PACKETS, COUNTER_UNICAST_RECEIVE_PACKETS, COUNTER_SYMBOL_ERROR,
+        COUNTER_VL15_DROPPED, COUNTER_QP1_DROPPED};
+    unsigned number = counter;
+    return number < READING_PLACES ? number : shared[number - READING_PLACES];
+}
+
+/* These three give 0 where the reading has none; has_total and has_delta tell that from zero. */
+
+static inline uint64_t reading_raw(const struct reading *reading, enum counter counter)
+{
+    return reading->has_total & COUNTER_BIT(counter) ? reading->places[reading_place(counter)].raw
+                                                     : 0;
+}
+
+static inline uint64_t reading_total(const struct reading *reading, enum counter counter)
+{
+    return reading->has_total & COUNTER_BIT(counter) ? reading->places[reading_place(counter)].total
+                                                     : 0;
+}
+
+static inline uint64_t reading_delta(const struct reading *reading, enum counter counter)
+{
+    return reading->has_delta & COUNTER_BIT(counter) ? reading->places[reading_place(counter)].delta
+                                                     : 0;
+}
+
+/* For sources that restore a reading. The counter must be one that the port's fabric has. */
+void reading_set_total(struct reading *reading, enum counter counter, uint64_t raw, uint64_t total);
+void reading_set_delta(struct reading *reading, enum counter counter, uint64_t delta);
 
 /* What a device gave in one reply. */
 struct sample {
     uint64_t present; /* COUNTER_BITs */
     uint64_t wide;    /* those of them that are 64-bit counters */
     uint64_t value[COUNTER_COUNT];
+    enum fabric_kind kind; /* Omni-Path's counters have one width each, whatever `wide` says */
 };
+
+/* Adds a counter as Omni-Path gives it, with data in 8-byte flits. */
+void sample_add_omni_path(struct sample *sample, enum counter counter, uint64_t value);
 
 static inline enum counter_group reading_group(enum counter counter)
 {
@@ -61,7 +108,7 @@ uint64_t reading_in_state(const struct reading *reading, enum counter_state stat
 /* Whether the port's error counters were read this time. */
 static inline bool reading_is_fresh(const struct reading *reading)
 {
-    return reading->state[COUNTER_SYMBOL_ERROR] != COUNTER_UNREACHABLE;
+    return reading->state[COUNTER_RECEIVE_ERRORS] != COUNTER_UNREACHABLE;
 }
 
 struct throughput {

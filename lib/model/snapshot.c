@@ -15,17 +15,11 @@ struct snapshot *snapshot_ref(const struct snapshot *snapshot)
     return g_atomic_rc_box_acquire((struct snapshot *)snapshot);
 }
 
-static void release_names(struct node *node)
-{
-    g_ref_string_release(node->description);
-    g_ref_string_release(node->name);
-}
-
 static void clear(void *pointer)
 {
     struct snapshot *snapshot = pointer;
     for (uint32_t node = 0; node < snapshot->known_node_count; node++)
-        release_names(&snapshot->nodes[node]);
+        node_release(&snapshot->nodes[node]);
     g_hash_table_unref(snapshot->index_by_guid);
     g_free(snapshot->nodes);
     g_free(snapshot->ports);
@@ -59,8 +53,7 @@ struct snapshot *snapshot_copy_topology(const struct snapshot *snapshot)
     copy->port_count = copy->port_capacity = ports;
     copy->index_by_guid = guid_table_new(NULL);
     for (uint32_t node = 0; node < nodes; node++) {
-        copy->nodes[node].description = g_ref_string_acquire(copy->nodes[node].description);
-        copy->nodes[node].name = g_ref_string_acquire(copy->nodes[node].name);
+        node_acquire(&copy->nodes[node]);
         index_node(copy, node);
     }
     return copy;
@@ -215,7 +208,7 @@ static void sort_nodes(struct snapshot *snapshot, int64_t forget_before_us)
     for (uint32_t old = 0; old < snapshot->known_node_count; old++) {
         struct node node = snapshot->nodes[old];
         if (is_forgotten(&node, forget_before_us)) {
-            release_names(&node);
+            node_release(&node);
             continue;
         }
         uint32_t first_port = ports;
@@ -248,6 +241,7 @@ static void share_switch_address(struct snapshot *snapshot, const struct node *n
         port->guid = management->guid;
         port->lid = management->lid;
         port->lmc = management->lmc;
+        port->known = (port->known & ~PORT_KNOWS_LMC) | (management->known & PORT_KNOWS_LMC);
     }
 }
 
@@ -300,6 +294,7 @@ struct snapshot *snapshot_copy_as_unknown(const struct snapshot *snapshot)
     for (uint32_t port = 0; port < copy->port_count; port++) {
         copy->ports[port].state = PORT_UNKNOWN;
         copy->ports[port].physical_state = PHYSICAL_UNKNOWN;
+        copy->ports[port].known &= ~PORT_KNOWS_LINK_QUALITY;
     }
     for (uint32_t i = 0; i < copy->manager_count; i++)
         copy->managers[i].state = MANAGER_UNKNOWN;

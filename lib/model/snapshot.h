@@ -32,6 +32,7 @@ struct snapshot {
     int64_t taken_at_us;   /* wall time; 0 if the source does not say */
     int64_t steady_us;     /* the same moment on a clock that never steps */
     struct port_key local; /* the port from which the fabric was seen; GUID 0 if unknown */
+    enum fabric_kind kind;
     bool simulated;
 
     /* Private. */

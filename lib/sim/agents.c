@@ -62,15 +62,36 @@ static void fill_rates(const struct sim *sim, uint32_t index, bool announced, ui
         active.extended2 << 5 | supported.extended2 << 3 | enabled.extended2;
 }
 
+static unsigned mtu_code(unsigned bytes)
+{
+    return bytes ? g_bit_storage(bytes) - 8 : 5;
+}
+
+static unsigned vls_code(unsigned vls)
+{
+    return vls ? g_bit_storage(vls) + (vls == 15) : 3;
+}
+
+static void fill_link_settings(const struct port *port, uint8_t *payload)
+{
+    set(payload, IB_PORT_NEIGHBOR_MTU_F, mtu_code(port->mtu_bytes));
+    set(payload, IB_PORT_MTU_CAP_F, mtu_code(port->mtu_supported_bytes));
+    set(payload, IB_PORT_OPER_VLS_F, vls_code(port->data_vls));
+    set(payload, IB_PORT_VL_CAP_F,
+        vls_code(port->vls_supported ? port->vls_supported : port->data_vls));
+    set(payload, IB_PORT_LOCAL_PHYS_ERR_F, port->physical_error_limit);
+    set(payload, IB_PORT_OVERRUN_ERR_F, port->overrun_error_limit);
+    set(payload, IB_PORT_PART_EN_INB_F, port->enforces_pkey_inbound);
+    set(payload, IB_PORT_PART_EN_OUTB_F, port->enforces_pkey_outbound);
+}
+
 static void fill_port_info(const struct sim *sim, uint32_t index, bool announced, uint8_t *payload)
 {
     const struct port *port = &sim->fabric->ports[index];
     bool managed = sim->manager != NO_INDEX;
     set(payload, IB_PORT_STATE_F, managed ? port->state : MIN(port->state, PORT_INIT));
     set(payload, IB_PORT_PHYS_STATE_F, port->physical_state);
-    set(payload, IB_PORT_NEIGHBOR_MTU_F, port->mtu_bytes ? g_bit_storage(port->mtu_bytes) - 8 : 5);
-    set(payload, IB_PORT_OPER_VLS_F,
-        port->data_vls ? g_bit_storage(port->data_vls) + (port->data_vls == 15) : 3);
+    fill_link_settings(port, payload);
     fill_rates(sim, index, announced, payload);
     if (snapshot_addressed_port(sim->fabric, index) != index)
         return;
@@ -144,8 +165,9 @@ static void fill_counters(const uint64_t *counts, bool wide, uint32_t capabiliti
         const struct counter_info *info = &counter_table[counter];
         uint64_t maximum = (UINT64_C(1) << info->narrow_bits) - 1;
         if (!wide && info->narrow_bits)
-            set(payload + wire_narrow_shift(counter), info->narrow_field, MIN(counts[counter], maximum));
-        else if (wide &&
+            set(payload + wire_narrow_shift(counter), info->narrow_field,
+                MIN(counts[counter], maximum));
+        else if (wide && counter_exists(counter, FABRIC_INFINIBAND) &&
                  (info->kind == COUNTER_KIND_TRAFFIC || capabilities & WIRE_PMA_EXTENDED_ERRORS))
             set64(payload, info->wide_field, counts[counter]);
     }

@@ -196,7 +196,7 @@ static void fill_in_settings(struct sim *sim, uint32_t index)
     struct rate rate = port->rate = snapshot_link_rate(sim->fabric, index);
     if (!port->widths_enabled)
         port->widths_enabled = RATE_BIT(1) | RATE_BIT(rate.lanes ? rate.lanes : 4);
-    if (!port->speeds_enabled)
+    if (!port->speeds_enabled && sim->fabric->kind == FABRIC_INFINIBAND)
         port->speeds_enabled =
             (RATE_BIT((rate.speed ? rate.speed : SPEED_HDR) + 1) - 1) & ~RATE_BIT(SPEED_UNKNOWN);
     port->widths_supported |= port->widths_enabled;
@@ -208,6 +208,8 @@ static void fill_in_settings(struct sim *sim, uint32_t index)
     set_link_state(port, port->peer != NO_INDEX || !port->number);
     sim->ports[index].odd_speed = port->peer != NO_INDEX && !rate.speed;
 
+    if (sim->fabric->kind != FABRIC_INFINIBAND)
+        return;
     struct port *governor = &sim->fabric->ports[snapshot_addressed_port(sim->fabric, index)];
     if (port->speeds_supported >= RATE_BIT(SPEED_FDR))
         governor->capabilities |= WIRE_PORT_HAS_EXTENDED_SPEEDS;
@@ -248,9 +250,8 @@ struct sim *sim_new(const struct snapshot *snapshot, int64_t *clock_us, uint32_t
     for (uint32_t port = 0; port < sim->fabric->port_count; port++) {
         fill_in_settings(sim, port);
         sim->ports[port].settled_at_us = sim->started_at_us;
-        if (snapshot->readings)
-            memcpy(sim->ports[port].counts, snapshot->readings[port].total,
-                   sizeof sim->ports[port].counts);
+        for (enum counter counter = 0; snapshot->readings && counter < COUNTER_COUNT; counter++)
+            sim->ports[port].counts[counter] = reading_total(&snapshot->readings[port], counter);
     }
     mend_lids(sim->fabric);
     sim_hand_over(sim, sim->local);

@@ -2,6 +2,7 @@
 
 #include "model/error.h"
 #include "sim/agents.h"
+#include "sim/picture.h"
 
 #include <errno.h>
 #include <infiniband/mad.h>
@@ -191,6 +192,11 @@ static bool prepare(struct mad_transport *transport, GError **error)
     return !sim->conditions.port_gone || error_set(error, "%s has gone", transport->name);
 }
 
+static struct snapshot *fetch(struct mad_transport *transport, bool with_counters, GError **error)
+{
+    return sim_picture((struct sim *)transport, with_counters);
+}
+
 static int64_t now_us(struct mad_transport *transport)
 {
     return sim_now_us((struct sim *)transport);
@@ -210,7 +216,11 @@ static void free_sim(struct mad_transport *transport)
 
 void sim_transport_attach(struct sim *sim)
 {
-    static const struct mad_transport_ops ops = {prepare, send_mad, receive_mad, now_us, free_sim};
-    sim->transport = (struct mad_transport){&ops, "the simulated port", .simulated = true};
+    static const struct mad_transport_ops ops[FABRIC_KIND_COUNT] = {
+        [FABRIC_INFINIBAND] = {prepare, send_mad, receive_mad, now_us, free_sim},
+        [FABRIC_OMNI_PATH] = {prepare, .now_us = now_us, .free = free_sim, .fetch = fetch},
+    };
+    sim->transport =
+        (struct mad_transport){&ops[sim->fabric->kind], "the simulated port", .simulated = true};
     sim->deliveries = g_sequence_new(g_free);
 }

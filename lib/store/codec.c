@@ -78,10 +78,12 @@ void codec_put_reading(GByteArray *out, const struct reading *reading, int64_t w
     put_varint(out, reading_in_state(reading, COUNTER_UNSUPPORTED));
     for (enum counter_group group = 0; group < COUNTER_GROUP_COUNT; group++)
         put_varint(out, reading->read_at_us[group] + wall_minus_steady_us);
-    uint64_t carried[COUNTER_COUNT];
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-        carried[counter] = reading->total[counter] - reading->raw[counter];
-    put_sparse(out, reading->raw);
+    uint64_t raw[COUNTER_COUNT], carried[COUNTER_COUNT];
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        raw[counter] = reading_raw(reading, counter);
+        carried[counter] = reading_total(reading, counter) - raw[counter];
+    }
+    put_sparse(out, raw);
     put_sparse(out, carried);
 }
 
@@ -95,10 +97,12 @@ void codec_get_reading(struct packed *in, struct reading *reading, int64_t wall_
     uint64_t unsupported = get_mask(in);
     for (enum counter_group group = 0; group < COUNTER_GROUP_COUNT; group++)
         reading->read_at_us[group] = get_varint(in) - wall_minus_steady_us;
-    get_sparse(in, reading->raw);
-    get_sparse(in, reading->total);
+    uint64_t raw[COUNTER_COUNT], carried[COUNTER_COUNT];
+    get_sparse(in, raw);
+    get_sparse(in, carried);
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        reading->total[counter] += reading->raw[counter];
+        if (reading->has_total & COUNTER_BIT(counter))
+            reading_set_total(reading, counter, raw[counter], raw[counter] + carried[counter]);
         if (unsupported & COUNTER_BIT(counter))
             reading->state[counter] = COUNTER_UNSUPPORTED;
     }

@@ -1,7 +1,5 @@
 #include "store/samples.h"
 
-#include <string.h>
-
 static const int64_t BLOCK_PERIOD_US = 5 * G_TIME_SPAN_MINUTE;
 
 struct samples {
@@ -142,7 +140,8 @@ static void write_chunk(struct samples *samples, const struct snapshot *snapshot
         uint32_t port = port_of_series(samples, snapshot, series);
         const struct reading *reading = port == NO_INDEX ? &never_read : &snapshot->readings[port];
         struct deltas deltas = {reading->has_delta};
-        memcpy(deltas.value, reading->delta, sizeof deltas.value);
+        for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+            deltas.value[counter] = reading_delta(reading, counter);
         codec_put_deltas(deltas_out, &deltas);
         codec_put_reading(readings_out, reading, snapshot->taken_at_us - snapshot->steady_us);
     }

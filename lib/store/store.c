@@ -44,7 +44,8 @@ struct store *store_open(const char *path, bool simulated, GError **error)
         return NULL;
     database_begin(database);
     /* Marked before any sweep, since a daemon that is blind stores alerts too. */
-    database_run(database, "INSERT OR IGNORE INTO fabric VALUES (1, ?, 0, 0, 0)", "u", simulated);
+    database_run(database, "INSERT OR IGNORE INTO fabric VALUES (1, ?, 0, 0, 0, 0)", "u",
+                 simulated);
     database_run(database,
                  "UPDATE fabric SET simulated = ? WHERE swept_at = 0 "
                  "AND NOT EXISTS (SELECT * FROM event)",
@@ -82,8 +83,9 @@ void recollection_clear(struct recollection *recollection)
 
 static struct snapshot *recall_snapshot(struct store *store, const struct recall_request *request)
 {
-    sqlite3_stmt *row = database_query(
-        store->database, "SELECT swept_at, simulated, local_guid, local_port FROM fabric", "");
+    sqlite3_stmt *row =
+        database_query(store->database,
+                       "SELECT swept_at, simulated, local_guid, local_port, kind FROM fabric", "");
     if (!store->topology->known_node_count || !database_next(store->database, row))
         return NULL;
     struct snapshot *snapshot = snapshot_copy_topology(store->topology);
@@ -93,6 +95,7 @@ static struct snapshot *recall_snapshot(struct store *store, const struct recall
     snapshot->steady_us = request->steady_us - (request->wall_us - snapshot->taken_at_us);
     snapshot->simulated = sqlite3_column_int(row, 1);
     snapshot->local = (struct port_key){sqlite3_column_int64(row, 2), sqlite3_column_int(row, 3)};
+    snapshot->kind = sqlite3_column_int(row, 4) ? FABRIC_OMNI_PATH : FABRIC_INFINIBAND;
     samples_recall(store->samples, snapshot);
     return snapshot;
 }
@@ -161,8 +164,9 @@ static void write_snapshot(struct store *store, const struct snapshot *snapshot)
     /* Stored times only go forward, whatever the wall clock does. */
     int64_t last_us = database_integer(database, "SELECT swept_at FROM fabric", "");
     int64_t at_us = MAX(snapshot->taken_at_us, last_us + 1);
-    database_run(database, "UPDATE fabric SET swept_at = ?, local_guid = ?, local_port = ?", "iiu",
-                 at_us, snapshot->local.guid, snapshot->local.number);
+    database_run(database,
+                 "UPDATE fabric SET swept_at = ?, local_guid = ?, local_port = ?, kind = ?", "iiuu",
+                 at_us, snapshot->local.guid, snapshot->local.number, snapshot->kind);
     topology_write(database, store->topology, snapshot, at_us);
     snapshot_unref(store->topology);
     store->topology = snapshot_copy_topology(snapshot);

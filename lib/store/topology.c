@@ -1,5 +1,7 @@
 #include "store/topology.h"
 
+#include "formats/json_io_unit.h"
+
 #include <string.h>
 
 /* X(column, member): the settings that are stored as they are. */
@@ -9,6 +11,7 @@
     X(device_id, device_id)                                                                        \
     X(revision, revision)                                                                          \
     X(enhanced_port0, enhanced_port0)                                                              \
+    X(io_unit_known, io_unit_known)                                                                \
     X(silent, silent)                                                                              \
     X(absent_at, absent_at_us)
 
@@ -30,7 +33,18 @@
     X(widths_enabled, widths_enabled)                                                              \
     X(widths_supported, widths_supported)                                                          \
     X(speeds_enabled, speeds_enabled)                                                              \
-    X(speeds_supported, speeds_supported)
+    X(speeds_supported, speeds_supported)                                                          \
+    X(mtu_supported_bytes, mtu_supported_bytes)                                                    \
+    X(vls_supported, vls_supported)                                                                \
+    X(lanes_transmitting, lanes_transmitting)                                                      \
+    X(lanes_receiving, lanes_receiving)                                                            \
+    X(link_quality, link_quality)                                                                  \
+    X(physical_error_limit, physical_error_limit)                                                  \
+    X(overrun_error_limit, overrun_error_limit)                                                    \
+    X(error_actions, error_actions)                                                                \
+    X(enforces_pkey_inbound, enforces_pkey_inbound)                                                \
+    X(enforces_pkey_outbound, enforces_pkey_outbound)                                              \
+    X(known, known)
 
 #define AS_COLUMN(column, member) ", " #column
 #define AS_PARAMETER(column, member) ", ?"
@@ -48,6 +62,7 @@ static struct port_key far_key(const struct snapshot *snapshot, uint32_t port)
 static bool nodes_differ(const struct node *a, const struct node *b)
 {
     return a->type != b->type || a->port_count != b->port_count ||
+           !io_unit_equal(a->io_unit, b->io_unit) ||
            strcmp(a->description, b->description) != 0 NODE_SETTINGS(AS_DIFFERENCE);
 }
 
@@ -71,13 +86,15 @@ static void write_nodes(struct database *database, const struct snapshot *stored
     }
     for (const struct node *item = now->nodes; item < now->nodes + now->known_node_count; item++) {
         uint32_t old = snapshot_recall_node(stored, item->guid);
-        if (old == NO_INDEX || nodes_differ(&stored->nodes[old], item))
-            database_run(
-                database,
-                "INSERT INTO node (since, guid, description, type, port_count" NODE_SETTINGS(
-                    AS_COLUMN) ") VALUES (?, ?, ?, ?, ?" NODE_SETTINGS(AS_PARAMETER) ")",
-                "iituu" NODE_SETTINGS(AS_TYPE), at_us, item->guid, item->description, item->type,
-                item->port_count NODE_SETTINGS(AS_ARGUMENT));
+        if (old != NO_INDEX && !nodes_differ(&stored->nodes[old], item))
+            continue;
+        g_autofree char *io_unit = json_io_unit_format(item->io_unit);
+        database_run(
+            database,
+            "INSERT INTO node (since, guid, description, type, port_count, io_unit" NODE_SETTINGS(
+                AS_COLUMN) ") VALUES (?, ?, ?, ?, ?, ?" NODE_SETTINGS(AS_PARAMETER) ")",
+            "iituut" NODE_SETTINGS(AS_TYPE), at_us, item->guid, item->description, item->type,
+            item->port_count, io_unit NODE_SETTINGS(AS_ARGUMENT));
     }
 }
 
@@ -118,7 +135,7 @@ void topology_write(struct database *database, const struct snapshot *stored,
 
 static bool read_node(struct snapshot *snapshot, sqlite3_stmt *row)
 {
-    int type = sqlite3_column_int(row, 2), next_column = 4;
+    int type = sqlite3_column_int(row, 2), next_column = 5;
     if (type < NODE_ADAPTER || type >= NODE_TYPE_COUNT)
         return false;
     uint32_t index =
@@ -128,6 +145,9 @@ static bool read_node(struct snapshot *snapshot, sqlite3_stmt *row)
     struct node *item = &snapshot->nodes[index];
     const char *description = (const char *)sqlite3_column_text(row, 1);
     node_set_description(item, description, sqlite3_column_bytes(row, 1));
+    json_auto_t *io_unit =
+        json_loadb(sqlite3_column_blob(row, 4), sqlite3_column_bytes(row, 4), 0, NULL);
+    item->io_unit = io_unit ? json_io_unit_parse(io_unit) : NULL;
     NODE_SETTINGS(AS_ASSIGNMENT)
     return true;
 }
@@ -167,10 +187,11 @@ struct snapshot *topology_read(struct database *database)
 {
     g_autoptr(Snapshot) snapshot = snapshot_new();
     bool sound = true;
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT guid, description, type, port_count" NODE_SETTINGS(
-                                           AS_COLUMN) " FROM node WHERE until IS NULL",
-                                       "");
+    sqlite3_stmt *row =
+        database_query(database,
+                       "SELECT guid, description, type, port_count, io_unit" NODE_SETTINGS(
+                           AS_COLUMN) " FROM node WHERE until IS NULL",
+                       "");
     while (database_next(database, row))
         sound &= read_node(snapshot, row);
     row = database_query(database,

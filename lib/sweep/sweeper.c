@@ -5,10 +5,12 @@
 #include "sweep/counter_pass.h"
 #include "sweep/lid_check.h"
 #include "sweep/manager_pass.h"
+#include "sweep/picture.h"
 #include "sweep/walk.h"
 
 enum { MIN_PORTS_VERIFIED = 16 };
-/* A prime above any port count: stepping by it visits every port, and spreads a slice over devices. */
+/* A prime above any port count: stepping by it visits every port, and spreads a slice over devices.
+ */
 static const uint64_t VERIFY_STRIDE = 2654435761;
 
 const struct sweep_settings sweep_default_settings = {
@@ -106,7 +108,8 @@ static bool *choose_suspects(struct sweeper *sweeper, int64_t now_us)
     if (sweeper->last_is_trusted && share < 1)
         slice = MIN(slice, MAX(MIN_PORTS_VERIFIED, (uint32_t)(share * slice) + 1));
     for (uint32_t i = 0; i < slice; i++) {
-        uint32_t port = sweeper->verify_cursor = (sweeper->verify_cursor + VERIFY_STRIDE) % last->port_count;
+        uint32_t port = sweeper->verify_cursor =
+            (sweeper->verify_cursor + VERIFY_STRIDE) % last->port_count;
         /* One end's turn covers the cable; port 0's covers the switch's description. */
         suspects[port] = last->ports[port].peer > port;
     }
@@ -148,25 +151,53 @@ static bool is_excluded(const struct node *node, char *const *patterns)
     return false;
 }
 
+static void stamp(const struct sweeper *sweeper, struct snapshot *fabric, int64_t wall_us)
+{
+    fabric->taken_at_us = wall_us;
+    fabric->steady_us = mad_transport_now_us(sweeper->transport);
+    fabric->simulated = sweeper->transport->simulated;
+}
+
+static void seal(const struct sweeper *sweeper, struct snapshot *fabric)
+{
+    const struct sweep_settings *settings = sweeper->settings;
+    snapshot_seal(fabric,
+                  MAX(fabric->taken_at_us - settings->forget_after_us, SNAPSHOT_LONG_AGO_US + 1));
+    name_map_apply(settings->names, fabric);
+    for (uint32_t node = 0; node < fabric->node_count; node++)
+        fabric->nodes[node].excluded = is_excluded(&fabric->nodes[node], settings->exclude);
+}
+
+static struct snapshot *fetch(struct sweeper *sweeper, unsigned parts, int64_t wall_us,
+                              GError **error)
+{
+    int64_t start_us = mad_transport_now_us(sweeper->transport);
+    g_autoptr(Snapshot) picture =
+        sweeper->transport->ops->fetch(sweeper->transport, parts & SWEEP_COUNTERS, error);
+    if (!picture)
+        return NULL;
+    struct snapshot *fabric = picture_topology(picture, sweeper->last, wall_us);
+    stamp(sweeper, fabric, wall_us);
+    seal(sweeper, fabric);
+    if (picture->readings)
+        picture_advance_readings(fabric, picture, sweeper->last);
+    *(picture->readings ? &sweeper->counter_seconds : &sweeper->link_seconds) =
+        seconds_since(sweeper, start_us);
+    return fabric;
+}
+
 /* A sealed snapshot with no readings yet, with links read afresh or copied from the last. */
 static struct snapshot *make_topology(struct sweeper *sweeper, bool with_links, int64_t wall_us,
                                       struct mad_watcher watcher, GError **error)
 {
     g_autoptr(Snapshot) fabric = snapshot_copy_topology(sweeper->last);
-    fabric->taken_at_us = wall_us;
-    fabric->steady_us = mad_transport_now_us(sweeper->transport);
-    fabric->simulated = sweeper->transport->simulated;
+    stamp(sweeper, fabric, wall_us);
     sweeper->links_were_read = with_links;
     if (with_links && !read_links(sweeper, fabric, watcher, error))
         return NULL;
-    snapshot_seal(fabric,
-                  MAX(wall_us - sweeper->settings->forget_after_us, SNAPSHOT_LONG_AGO_US + 1));
+    seal(sweeper, fabric);
     if (with_links)
         manager_pass_run(sweeper->manager_pass, fabric, sweeper->settings->service_level, watcher);
-    name_map_apply(sweeper->settings->names, fabric);
-    for (uint32_t node = 0; node < fabric->node_count; node++)
-        fabric->nodes[node].excluded =
-            is_excluded(&fabric->nodes[node], sweeper->settings->exclude);
     return g_steal_pointer(&fabric);
 }
 
@@ -178,7 +209,8 @@ static void note_retraining(struct sweeper *sweeper, const struct snapshot *fabr
         bool restarted = reading->state[COUNTER_TRANSMIT_DATA] == COUNTER_RESET;
         if (restarted)
             counter_pass_forget_agent(sweeper->counter_pass, fabric, port);
-        if (reading->delta[COUNTER_LINK_DOWNED] || reading->delta[COUNTER_LINK_ERROR_RECOVERY]) {
+        if (reading_delta(reading, COUNTER_LINK_DOWNED) ||
+            reading_delta(reading, COUNTER_LINK_ERROR_RECOVERY)) {
             struct port_key key = snapshot_port_key(fabric, port);
             struct port_key *copy = g_memdup2(&key, sizeof key);
             g_hash_table_replace(sweeper->suspects, copy, copy);
@@ -217,6 +249,8 @@ static struct snapshot *sweep(struct sweeper *sweeper, unsigned parts, int64_t w
 {
     if (!sweeper->transport->ops->prepare(sweeper->transport, error))
         return NULL;
+    if (sweeper->transport->ops->fetch)
+        return fetch(sweeper, parts, wall_us, error);
     bool with_links = parts & SWEEP_LINKS || sweeper->links_are_due || !sweeper->last_is_trusted;
     for (bool second_try = false;; second_try = with_links = true) {
         g_autoptr(Snapshot) fabric = make_topology(sweeper, with_links, wall_us, watcher, error);
@@ -262,6 +296,8 @@ struct snapshot *sweeper_sweep(struct sweeper *sweeper, unsigned parts, int64_t 
 
 void sweeper_probe_silent(struct sweeper *sweeper, struct mad_watcher watcher)
 {
+    if (sweeper->transport->ops->fetch)
+        return;
     manager_pass_probe(sweeper->manager_pass, sweeper->last, sweeper->settings->service_level,
                        watcher);
     for (enum mad_channel channel = 0; channel < MAD_CHANNEL_COUNT; channel++) {

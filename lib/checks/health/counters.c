@@ -105,18 +105,23 @@ void counters_check_saturated(const struct snapshot *fabric, GPtrArray *findings
         for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
             if (reading->state[counter] != COUNTER_SATURATED || !counter_is_error(counter))
                 continue;
-            g_string_append_printf(names, "%s%s", select_mask ? ", " : "",
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
                                    counter_table[counter].name);
             select_mask |= counter_table[counter].select_mask;
         }
-        if (!select_mask)
+        if (!names->len)
             continue;
         g_autofree char *where = finding_port_text(fabric, port);
+        g_autofree char *command =
+            fabric->kind == FABRIC_OMNI_PATH
+                ? g_strdup("opareport --clearall")
+                : g_strdup_printf("perfquery -R %u %u %#x", fabric->ports[port].lid,
+                                  fabric->ports[port].number, select_mask);
         struct finding *finding = findings_add(
             findings, RULE_COUNTER_SATURATED, SEVERITY_WARNING,
             "%s is stuck at the maximum of %s, so new errors there go unseen. fabwatch never "
-            "clears a counter; this would: perfquery -R %u %u %#x",
-            where, names->str, fabric->ports[port].lid, fabric->ports[port].number, select_mask);
+            "clears a counter; this would: %s",
+            where, names->str, command);
         finding_add_link(finding, fabric, port);
         finding->identifying_subjects = 1;
     }

@@ -34,10 +34,10 @@ GArray *error_increases(const struct snapshot *before, const struct snapshot *no
         const struct reading *reading = &now->readings[port];
         int64_t span_us = reading->interval_us[COUNTER_GROUP_HEALTH];
         for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-            if (!reading->delta[counter] || !counter_is_error(counter))
+            if (!reading_delta(reading, counter) || !counter_is_error(counter))
                 continue;
             struct error_increase increase = {snapshot_port_key(now, port), counter,
-                                              reading->delta[counter]};
+                                              reading_delta(reading, counter)};
             if (span_us > window_us)
                 increase.amount = (unsigned __int128)increase.amount * window_us / span_us;
             if (increase.amount &&

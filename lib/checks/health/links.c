@@ -63,15 +63,21 @@ void links_check_slow(const struct snapshot *fabric, GPtrArray *findings)
             continue;
         struct rate active = snapshot_link_rate(fabric, port), best = links_best_rate(fabric, port);
         best = (struct rate){MAX(best.lanes, active.lanes), MAX(best.speed, active.speed)};
+        unsigned dropped =
+            MAX(port_lanes_down(&fabric->ports[port]), port_lanes_down(&fabric->ports[far]));
+        active.lanes -= MIN(dropped, active.lanes);
         if (rate_gbps(active) <= 0 || rate_gbps(active) >= rate_gbps(best))
             continue;
         g_autofree char *link = finding_link_text(fabric, port);
         g_autofree char *active_text = rate_describe(active), *best_text = rate_describe(best);
+        g_autofree char *cause =
+            dropped ? g_strdup_printf(" after dropping %u lane%s", dropped, text_plural(dropped))
+                    : g_strdup("");
         struct finding *finding =
             findings_add(findings, RULE_LINK_SLOW, SEVERITY_WARNING,
-                         "%s runs at %s (%g Gb/s), but both ends enable %s (%g Gb/s); reseat or "
+                         "%s runs at %s (%g Gb/s)%s, but both ends enable %s (%g Gb/s); reseat or "
                          "replace the cable",
-                         link, active_text, rate_gbps(active), best_text, rate_gbps(best));
+                         link, active_text, rate_gbps(active), cause, best_text, rate_gbps(best));
         finding_add_link(finding, fabric, port);
     }
 }

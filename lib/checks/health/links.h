@@ -9,7 +9,7 @@
 /* Links that were seen up, and are now seen down. */
 void links_check_down(const struct snapshot *fabric, GPtrArray *findings);
 
-/* Links narrower or slower than the best that both ends enable. */
+/* Links narrower or slower than the best that both ends enable, or that have dropped lanes. */
 void links_check_slow(const struct snapshot *fabric, GPtrArray *findings);
 
 /* What the port's link should run at, in the parts that both ends' settings tell. */
