@@ -11,7 +11,7 @@ static void assert_delta(const struct reading *reading, enum counter counter, co
 {
     char text[COUNTER_TEXT_BYTES] = "unknown";
     if (reading->has_delta & COUNTER_BIT(counter))
-        counter_format(counter, reading->delta[counter], text);
+        counter_format(counter, reading_delta(reading, counter), text);
     g_assert_cmpstr(text, ==, expected);
 }
 
@@ -26,7 +26,8 @@ static void test_bytes_at_every_width(void)
 {
     g_autoptr(Scene) scene = scene_new_tree(NULL);
     for (unsigned port = 1; port <= 3; port++)
-        sim_set_rate(scene->sim, scene_port(scene, "leaf1-0", port), (struct rate){1 << (port - 1), SPEED_NDR});
+        sim_set_rate(scene->sim, scene_port(scene, "leaf1-0", port),
+                     (struct rate){1 << (port - 1), SPEED_NDR});
     scene_sweep(scene);
     for (unsigned port = 1; port <= 3; port++)
         scene_counts(scene, "leaf1-0", port)[COUNTER_TRANSMIT_DATA] += 1000;
@@ -47,8 +48,10 @@ static void test_wire_layout(void)
     struct sample narrow, wide;
     g_assert_true(wire_decode_counters(payload, WIRE_PORT_COUNTERS, UINT32_MAX, 1, &narrow));
     g_assert_true(wire_decode_counters(payload, WIRE_PORT_COUNTERS_EXTENDED, UINT32_MAX, 1, &wide));
-    static const uint32_t expected[] = {0x0405, 0x06, 0x07, 0x0809, 0x0a0b, 0x0c0d, 0x0e0f, 0x10, 0x11, 0x1, 0x3, 0x1617, 0x1415, 0x28292a2b};
-    static const uint8_t wide_offsets[] = {8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160, 176, 168};
+    static const uint32_t expected[] = {0x0405, 0x06, 0x07, 0x0809, 0x0a0b, 0x0c0d, 0x0e0f,
+                                        0x10,   0x11, 0x1,  0x3,    0x1617, 0x1415, 0x28292a2b};
+    static const uint8_t wide_offsets[] = {8,  16,  24,  32,  40,  48,  56,  64,  72,  80,  88,
+                                           96, 104, 112, 120, 128, 136, 144, 152, 160, 176, 168};
     for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
         g_assert_cmphex(narrow.value[COUNTER_SYMBOL_ERROR + i], ==, expected[i]);
     for (size_t i = 0; i < sizeof wide_offsets; i++)
@@ -85,7 +88,8 @@ static void test_first_reading_is_history(void)
     scene_sweep(scene);
     assert_delta(scene_reading(scene, "gpu010", 1), COUNTER_SYMBOL_ERROR, "unknown");
     scene_sweep_times(scene, 100);
-    g_assert_cmpuint(scene_reading(scene, "gpu010", 1)->total[COUNTER_SYMBOL_ERROR], ==, 50000);
+    g_assert_cmpuint(reading_total(scene_reading(scene, "gpu010", 1), COUNTER_SYMBOL_ERROR), ==,
+                     50000);
     g_assert_cmpuint(scene_counts(scene, "gpu010", 1)[COUNTER_SYMBOL_ERROR], ==, 50000);
     g_assert_cmpuint(scene_findings(scene, NULL), ==, 0);
 }
@@ -101,13 +105,15 @@ static void test_saturation(void)
     const struct reading *narrow = scene_reading(scene, "gpu010", 1);
     g_assert_cmpuint(narrow->state[COUNTER_SYMBOL_ERROR], ==, COUNTER_SATURATED);
     assert_delta(narrow, COUNTER_SYMBOL_ERROR, "unknown");
-    g_assert_cmpuint(scene_reading(scene, "gpu011", 1)->total[COUNTER_SYMBOL_ERROR], ==, 70123);
+    g_assert_cmpuint(reading_total(scene_reading(scene, "gpu011", 1), COUNTER_SYMBOL_ERROR), ==,
+                     70123);
     g_assert_true(g_str_has_suffix(scene_finding(scene, "counter-saturated")->message, " 1 0x1"));
 
     sim_clear_counters(scene->sim, scene_port(scene, "gpu010", 1));
     scene_counts(scene, "gpu010", 1)[COUNTER_SYMBOL_ERROR] = 3;
     scene_sweep(scene);
-    g_assert_cmpuint(scene_reading(scene, "gpu010", 1)->total[COUNTER_SYMBOL_ERROR], ==, 65538);
+    g_assert_cmpuint(reading_total(scene_reading(scene, "gpu010", 1), COUNTER_SYMBOL_ERROR), ==,
+                     65538);
     g_assert_cmpuint(scene_findings(scene, NULL), ==, 0);
     g_assert_cmpuint(scene_events(scene, "counters-reset"), ==, 1);
 }
@@ -117,7 +123,9 @@ static void test_each_counter_on_each_generation(void)
     static const struct {
         uint32_t capabilities;
         unsigned supported;
-    } generations[] = {{0, 16}, {WIRE_PMA_EXTENDED_WITHOUT_CASTS, 16}, {OLD_PMA, 21},
+    } generations[] = {{0, 16},
+                       {WIRE_PMA_EXTENDED_WITHOUT_CASTS, 16},
+                       {OLD_PMA, 21},
                        {OLD_PMA | WIRE_PMA_QP1_DROPPED | WIRE_PMA_EXTENDED_ERRORS, 22}};
     for (size_t i = 0; i < G_N_ELEMENTS(generations); i++) {
         g_autoptr(Scene) scene = scene_new_tree(NULL);
@@ -131,7 +139,8 @@ static void test_each_counter_on_each_generation(void)
             bool has_it = reading->state[raised] != COUNTER_UNSUPPORTED;
             supported += has_it;
             for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-                g_assert_cmpuint(reading->delta[counter], ==, counter == raised && has_it ? 7 : 0);
+                g_assert_cmpuint(reading_delta(reading, counter), ==,
+                                 counter == raised && has_it ? 7 : 0);
         }
         g_assert_cmpuint(supported, ==, generations[i].supported);
     }
@@ -146,8 +155,10 @@ static void test_extended_counters_withheld(const void *status)
     g_test_expect_message(NULL, G_LOG_LEVEL_MESSAGE, "1 device, such as leaf3-3, *");
     scene_sweep_times(scene, 5);
     g_test_assert_expected_messages();
-    g_assert_cmpuint(scene_reading(scene, "leaf3-3", 2)->state[COUNTER_RECEIVE_ERRORS], ==, COUNTER_OK);
-    g_assert_cmpuint(scene_reading(scene, "leaf3-3", 2)->total[COUNTER_RECEIVE_ERRORS], ==, 7);
+    g_assert_cmpuint(scene_reading(scene, "leaf3-3", 2)->state[COUNTER_RECEIVE_ERRORS], ==,
+                     COUNTER_OK);
+    g_assert_cmpuint(reading_total(scene_reading(scene, "leaf3-3", 2), COUNTER_RECEIVE_ERRORS), ==,
+                     7);
     g_assert_cmpuint(scene->pmas, ==, snapshot_census(scene->seen).ports_wanted + SCENE_SA_QUERIES);
 }
 
@@ -205,7 +216,8 @@ static void test_totals_are_exact(void)
     uint64_t happened = 0;
     for (int round = 0; round < 300; round++) {
         /* A clear can only be seen if the count has not grown back. */
-        uint64_t before = sim_counts(scene->sim, host)[COUNTER_RECEIVE_ERRORS], errors = g_rand_int_range(random, 0, 9);
+        uint64_t before = sim_counts(scene->sim, host)[COUNTER_RECEIVE_ERRORS],
+                 errors = g_rand_int_range(random, 0, 9);
         bool can_clear = before > errors;
         switch (g_rand_int_range(random, 0, 8)) {
         case 0:
@@ -235,8 +247,10 @@ static void test_totals_are_exact(void)
         sim_counts(scene->sim, host)[COUNTER_RECEIVE_ERRORS] += errors;
         happened += errors;
         scene_sweep(scene);
-        g_assert_cmpuint(scene_reading(scene, "gpu005", 1)->total[COUNTER_RECEIVE_ERRORS], ==, happened);
-        g_assert_cmpuint(scene_reading(scene, "gpu007", 1)->total[COUNTER_RECEIVE_ERRORS], ==, 0);
+        g_assert_cmpuint(reading_total(scene_reading(scene, "gpu005", 1), COUNTER_RECEIVE_ERRORS),
+                         ==, happened);
+        g_assert_cmpuint(reading_total(scene_reading(scene, "gpu007", 1), COUNTER_RECEIVE_ERRORS),
+                         ==, 0);
     }
 }
 
@@ -248,11 +262,15 @@ int main(int argc, char **argv)
     g_test_add_func("/counters/line-rate", test_line_rate);
     g_test_add_func("/counters/first-reading-is-history", test_first_reading_is_history);
     g_test_add_func("/counters/saturation", test_saturation);
-    g_test_add_func("/counters/each-counter-on-each-generation", test_each_counter_on_each_generation);
-    g_test_add_data_func("/counters/extended-refused", GUINT_TO_POINTER(WIRE_STATUS_UNSUPPORTED), test_extended_counters_withheld);
+    g_test_add_func("/counters/each-counter-on-each-generation",
+                    test_each_counter_on_each_generation);
+    g_test_add_data_func("/counters/extended-refused", GUINT_TO_POINTER(WIRE_STATUS_UNSUPPORTED),
+                         test_extended_counters_withheld);
     g_test_add_data_func("/counters/extended-ignored", NULL, test_extended_counters_withheld);
-    g_test_add_data_func("/counters/lids-move", GUINT_TO_POINTER(SWEEP_LINKS | SWEEP_COUNTERS), test_lids_move);
-    g_test_add_data_func("/counters/lids-move-between-link-passes", GUINT_TO_POINTER(SWEEP_COUNTERS), test_lids_move);
+    g_test_add_data_func("/counters/lids-move", GUINT_TO_POINTER(SWEEP_LINKS | SWEEP_COUNTERS),
+                         test_lids_move);
+    g_test_add_data_func("/counters/lids-move-between-link-passes",
+                         GUINT_TO_POINTER(SWEEP_COUNTERS), test_lids_move);
     g_test_add_func("/counters/shared-lid-is-not-read", test_shared_lid_is_not_read);
     g_test_add_func("/counters/excluded-node-is-left-alone", test_excluded_node_is_left_alone);
     g_test_add_func("/counters/totals-are-exact", test_totals_are_exact);

@@ -25,8 +25,9 @@ static void test_blocks_are_lossless(void)
                 if (g_rand_int_range(random, 0, 3) < (int)gaps)
                     continue;
                 sweep->known |= COUNTER_BIT(counter);
-                sweep->value[counter] = follows_another ? sweep->value[counter - 2] / 500 + random_count(random, 2)
-                                                        : random_count(random, bits);
+                sweep->value[counter] =
+                    follows_another ? sweep->value[counter - 2] / 500 + random_count(random, 2)
+                                    : random_count(random, bits);
             }
         }
         g_autoptr(GByteArray) bytes = g_byte_array_new();
@@ -52,7 +53,8 @@ static GArray *read_history(const struct scene *scene, uint32_t port)
     GArray *read = g_array_new(FALSE, FALSE, sizeof(struct deltas));
     struct database *database = store_database(scene->store);
     database_begin(database);
-    history_read_port(database, snapshot_port_key(scene->sim->fabric, port), 0, INT64_MAX, collect, read);
+    history_read_port(database, snapshot_port_key(scene->sim->fabric, port), 0, INT64_MAX, collect,
+                      read);
     g_assert_true(database_finish(database, NULL));
     return read;
 }
@@ -79,16 +81,19 @@ static void test_history_equals_the_sweeps(void)
         sim_counts(scene->sim, host)[g_rand_int_range(random, 0, COUNTER_TRANSMIT_WAIT + 1)]++;
         scene_sweep(scene);
 
-        uint32_t seen = snapshot_find_port(scene->seen, snapshot_port_key(scene->sim->fabric, host));
+        uint32_t seen =
+            snapshot_find_port(scene->seen, snapshot_port_key(scene->sim->fabric, host));
         struct deltas deltas = {0};
         if (seen != NO_INDEX) {
             deltas.known = scene->seen->readings[seen].has_delta;
-            memcpy(deltas.value, scene->seen->readings[seen].delta, sizeof deltas.value);
+            for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+                deltas.value[counter] = reading_delta(&scene->seen->readings[seen], counter);
         }
         g_array_append_val(written, deltas);
     }
     g_autoptr(GArray) read = read_history(scene, host);
-    g_assert_cmpmem(read->data, read->len * sizeof(struct deltas), written->data, written->len * sizeof(struct deltas));
+    g_assert_cmpmem(read->data, read->len * sizeof(struct deltas), written->data,
+                    written->len * sizeof(struct deltas));
 }
 
 static int64_t ask(const struct scene *scene, const char *sql)
@@ -118,7 +123,8 @@ static void test_size_is_capped(void)
     for (uint32_t port = 0; port < scene->sim->fabric->port_count; port++)
         sim_set_traffic(scene->sim, port, 0.9);
     scene_sweep_times(scene, 200);
-    g_assert_cmpint(ask(scene, "PRAGMA page_count") * ask(scene, "PRAGMA page_size"), <, 1.3 * (1 << 20));
+    g_assert_cmpint(ask(scene, "PRAGMA page_count") * ask(scene, "PRAGMA page_size"), <,
+                    1.3 * (1 << 20));
     g_autoptr(GArray) read = read_history(scene, scene_port(scene, "gpu064", 1));
     g_assert_cmpuint(read->len, >, 5);
     g_assert_cmpuint(read->len, <, 200);
