@@ -13,6 +13,7 @@ struct change {
     struct writer reply; /* for one JSON value */
     /* 200 on success and 400 on failure, unless the handler sets another. */
     unsigned status;
+    const char *fabric; /* the name of the one to change */
 };
 
 struct change_route {

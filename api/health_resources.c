@@ -16,9 +16,8 @@ static const char *status_of(const struct view *view, enum severity worst)
     return worst == SEVERITY_INFO ? "ok" : severity_names[worst];
 }
 
-void resource_summary(struct request *request)
+static void write_summary(struct writer *writer, const struct view *view)
 {
-    const struct view *view = request->view;
     const struct census *census = &view->census;
     enum severity worst = findings_worst(view->findings);
     unsigned firing = 0;
@@ -29,24 +28,44 @@ void resource_summary(struct request *request)
             worst = MAX(worst, alert->finding->severity);
     }
 
+    writer_open_object(writer, NULL);
+    writer_string(writer, "fabric", view->fabric);
+    writer_string(writer, "status", status_of(view, worst));
+    writer_integer(writer, "switches", census->nodes[NODE_SWITCH]);
+    writer_integer(writer, "adapters", census->nodes[NODE_ADAPTER]);
+    writer_integer(writer, "routers", census->nodes[NODE_ROUTER]);
+    writer_integer(writer, "aggregation_nodes", census->nodes[NODE_AGGREGATION]);
+    writer_integer(writer, "links", census->links);
+    writer_integer(writer, "ports_polled", census->ports_wanted);
+    writer_integer(writer, "ports_read", census->ports_read);
+    writer_integer(writer, "findings", view->findings->len);
+    writer_integer(writer, "alerts_firing", firing);
+    writer_integer(writer, "sweeps", view->vitals.sweeps);
+    writer_number(writer, "sweep_seconds", view->vitals.sweeps ? view->vitals.sweep_seconds : NAN);
+    writer_time(writer, "swept_at", view->snapshot ? view->snapshot->taken_at_us : 0);
+    writer_number(writer, "age_seconds", round(view_age_seconds(view) * 1000) / 1000);
+    writer_boolean(writer, "simulated", view->vitals.simulated);
+    writer_string(writer, "version", FABWATCH_VERSION);
+    writer_close_object(writer);
+}
+
+void resource_summary(struct request *request)
+{
+    struct writer writer = {g_string_new(NULL)};
+    write_summary(&writer, request->view);
+    request_respond_json(request, &writer);
+}
+
+void resource_fabrics(struct request *request)
+{
     struct writer writer = {g_string_new(NULL)};
     writer_open_object(&writer, NULL);
-    writer_string(&writer, "status", status_of(view, worst));
-    writer_integer(&writer, "switches", census->nodes[NODE_SWITCH]);
-    writer_integer(&writer, "adapters", census->nodes[NODE_ADAPTER]);
-    writer_integer(&writer, "routers", census->nodes[NODE_ROUTER]);
-    writer_integer(&writer, "aggregation_nodes", census->nodes[NODE_AGGREGATION]);
-    writer_integer(&writer, "links", census->links);
-    writer_integer(&writer, "ports_polled", census->ports_wanted);
-    writer_integer(&writer, "ports_read", census->ports_read);
-    writer_integer(&writer, "findings", view->findings->len);
-    writer_integer(&writer, "alerts_firing", firing);
-    writer_integer(&writer, "sweeps", view->vitals.sweeps);
-    writer_number(&writer, "sweep_seconds", view->vitals.sweeps ? view->vitals.sweep_seconds : NAN);
-    writer_time(&writer, "swept_at", view->snapshot ? view->snapshot->taken_at_us : 0);
-    writer_number(&writer, "age_seconds", round(view_age_seconds(view) * 1000) / 1000);
-    writer_boolean(&writer, "simulated", view->vitals.simulated);
-    writer_string(&writer, "version", FABWATCH_VERSION);
+    writer_open_array(&writer, "items");
+    for (unsigned i = 0; i < request->views->len; i++)
+        if (request_covers(request, request->views->pdata[i]))
+            write_summary(&writer, request->views->pdata[i]);
+    writer_close_array(&writer);
+    writer_string(&writer, "next", NULL);
     writer_close_object(&writer);
     request_respond_json(request, &writer);
 }
@@ -138,11 +157,16 @@ void resource_healthz(struct request *request)
 
 void resource_readyz(struct request *request)
 {
-    const struct view *view = request->view;
-    if (view->vitals.seeing)
-        request_respond_text(request, MHD_HTTP_OK, "ready\n");
-    else
-        request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s",
+    for (unsigned i = 0; i < request->views->len; i++) {
+        const struct view *view = request->views->pdata[i];
+        if (view->vitals.seeing || !request_covers(request, view))
+            continue;
+        bool several = request->views->len > 1;
+        request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s%s%s", several ? view->fabric : "",
+                       several ? ": " : "",
                        view->findings->len ? ((struct finding *)view->findings->pdata[0])->message
                                            : "the first sweep is not finished");
+        return;
+    }
+    request_respond_text(request, MHD_HTTP_OK, "ready\n");
 }

@@ -9,7 +9,7 @@ enum { MAX_EVENTS = 10000, MAX_POINTS = 100000, MAX_STEP_SECONDS = 366 * 86400 }
 static struct database *begin_reading(struct request *request)
 {
     g_autoptr(GError) error = NULL;
-    struct database *database = database_open_reader(request->site->database_path, &error);
+    struct database *database = database_open_reader(request->view->database_path, &error);
     if (database)
         database_begin(database);
     else

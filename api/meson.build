@@ -2,6 +2,7 @@ api_uses = [config, store, libmicrohttpd, zlib]
 api = declare_dependency(
   link_with: static_library('api',
     'access.c',
+    'exposition.c',
     'body.c', 'fabric_resources.c', 'health_resources.c', 'history_resources.c', 'metrics.c',
     'page.c', 'port_metrics.c', 'request.c', 'server.c', 'view.c',
     include_directories: top_include, dependencies: api_uses),

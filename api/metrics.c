@@ -1,4 +1,5 @@
 /* /metrics: the monitor's own series, then those of the ports. */
+#include "api/exposition.h"
 #include "api/port_metrics.h"
 #include "api/resources.h"
 
@@ -147,7 +148,7 @@ static bool produce(void *state, GString *out)
 {
     struct scrape *scrape = state;
     if (scrape->started)
-        return port_metrics_produce(scrape->ports, out);
+        return scrape->ports && port_metrics_produce(scrape->ports, out);
     scrape->started = true;
     append_own(out, scrape->view);
     return scrape->ports;
@@ -161,16 +162,35 @@ static void free_scrape(void *state)
     g_free(scrape);
 }
 
-void resource_metrics(struct request *request)
+static struct body_source scrape_fabric(const struct view *view, enum metrics_detail detail,
+                                        bool ports_only)
 {
-    const struct view *view = request->view;
-    int detail = view->config->metrics_detail;
-    if (!request_choice(request, "detail", metrics_detail_names, METRICS_DETAIL_COUNT, &detail))
-        return;
     struct scrape *scrape = g_new(struct scrape, 1);
-    *scrape = (struct scrape){view_ref(view)};
+    *scrape = (struct scrape){view_ref(view), .started = ports_only};
     if (detail != METRICS_SUMMARY && view->vitals.seeing)
         scrape->ports = port_metrics_new(view->snapshot, detail);
-    request_respond(request, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
-                    (struct body_source){produce, free_scrape, scrape});
+    return (struct body_source){produce, free_scrape, scrape};
+}
+
+static struct body_source scrape_several(const struct request *request, enum metrics_detail detail)
+{
+    struct exposition *exposition = exposition_new();
+    for (unsigned i = 0; i < request->views->len; i++) {
+        const struct view *view = request->views->pdata[i];
+        if (!request_covers(request, view))
+            continue;
+        GString *own = g_string_new(NULL);
+        append_own(own, view);
+        exposition_add(exposition, view->fabric, own, scrape_fabric(view, detail, true));
+    }
+    return exposition_body(exposition);
+}
+
+void resource_metrics(struct request *request)
+{
+    int detail = request->view->config->metrics_detail;
+    if (request_choice(request, "detail", metrics_detail_names, METRICS_DETAIL_COUNT, &detail))
+        request_respond(request, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
+                        request->views->len > 1 ? scrape_several(request, detail)
+                                                : scrape_fabric(request->view, detail, false));
 }

@@ -107,6 +107,11 @@ bool request_time(struct request *request, const char *name, int64_t *wall_us)
                           text);
 }
 
+bool request_covers(const struct request *request, const struct view *view)
+{
+    return view == request->view || !request_parameter(request, "fabric");
+}
+
 const struct snapshot *request_snapshot(struct request *request)
 {
     if (!request->view->snapshot)

@@ -10,7 +10,7 @@ enum { REQUEST_MAX_CAPTURES = 2 };
 
 /* What stays the same while the server runs. */
 struct site {
-    const char *url, *database_path, *token_path, *token;
+    const char *url, *token_path, *token;
 };
 
 struct request {
@@ -18,6 +18,7 @@ struct request {
     const char *path;
     char *captures[REQUEST_MAX_CAPTURES]; /* the path's segments that the route left open */
     struct view *view;
+    GPtrArray *views; /* every fabric's; `view` is the one asked for, or else the first */
     const struct site *site;
     enum MHD_Result outcome;
 };
@@ -46,6 +47,9 @@ bool request_integer(struct request *request, const char *name, uint64_t minimum
 bool request_choice(struct request *request, const char *name, const char *const *choices,
                     size_t count, int *index);
 bool request_time(struct request *request, const char *name, int64_t *wall_us);
+
+/* For a resource that spans fabrics: whether `fabric` is absent, or names this view's. */
+bool request_covers(const struct request *request, const struct view *view);
 
 /* These refuse the request if there is no such thing, and then return NULL or NO_INDEX. */
 const struct snapshot *request_snapshot(struct request *request);

@@ -15,6 +15,7 @@ void resource_port(struct request *request);
 
 /* health_resources.c */
 void resource_summary(struct request *request);
+void resource_fabrics(struct request *request);
 void resource_findings(struct request *request);
 void resource_alerts(struct request *request);
 void resource_fattree(struct request *request);

@@ -20,19 +20,25 @@ struct server {
     struct change_desk desk;
     struct MHD_Daemon *daemon;
     GMutex lock;
-    struct view *view;
+    GPtrArray *views; /* replaced whole, so that a request can hold it */
 };
 
 static void resource_index(struct request *request);
 
 #define PAGED "limit after"
 
+enum route_trait {
+    SPANS_FABRICS = 1 << 0, /* needs no `fabric` even where there are several */
+};
+
 static const struct route_entry {
     const char *pattern; /* a {name} matches one segment */
     void (*resource)(struct request *request);
-    const char *parameters;
+    const char *parameters; /* besides `fabric` */
+    unsigned traits;
 } routes[] = {
-    {"/", resource_index, ""},
+    {"/", resource_index, "", SPANS_FABRICS},
+    {"/api/v1/fabrics", resource_fabrics, "", SPANS_FABRICS},
     {"/api/v1/summary", resource_summary, ""},
     {"/api/v1/alerts", resource_alerts, "state rule severity " PAGED},
     {"/api/v1/findings", resource_findings, "rule severity " PAGED},
@@ -44,10 +50,10 @@ static const struct route_entry {
     {"/api/v1/ports", resource_ports, "guid state " PAGED},
     {"/api/v1/ports/{guid}/{port}", resource_port, ""},
     {"/api/v1/ports/{guid}/{port}/history", resource_port_history, "counter from to step"},
-    {"/api/v1/identity", resource_identity, "challenge"},
-    {"/metrics", resource_metrics, "detail"},
-    {"/healthz", resource_healthz, ""},
-    {"/readyz", resource_readyz, ""},
+    {"/api/v1/identity", resource_identity, "challenge", SPANS_FABRICS},
+    {"/metrics", resource_metrics, "detail", SPANS_FABRICS},
+    {"/healthz", resource_healthz, "", SPANS_FABRICS},
+    {"/readyz", resource_readyz, "", SPANS_FABRICS},
 };
 
 static void resource_index(struct request *request)
@@ -91,7 +97,8 @@ static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, c
                                        const char *value)
 {
     struct parameter_check *check = context;
-    if (*name && !g_strv_contains((const char *const *)check->known, name))
+    if (*name && strcmp(name, "fabric") != 0 &&
+        !g_strv_contains((const char *const *)check->known, name))
         check->unknown = name;
     return MHD_YES;
 }
@@ -108,6 +115,29 @@ static bool check_parameters(struct request *request, const struct route_entry *
                           route->parameters);
 }
 
+static bool choose_fabric(struct request *request, bool optional)
+{
+    const char *name = request_parameter(request, "fabric");
+    if (!name && (optional || request->views->len == 1))
+        return true;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (unsigned i = 0; i < request->views->len; i++) {
+        struct view *view = request->views->pdata[i];
+        if (g_strcmp0(name, view->fabric) == 0) {
+            view_unref(request->view);
+            request->view = view_ref(view);
+            return true;
+        }
+        g_string_append_printf(names, "%s%s", i ? ", " : "", view->fabric);
+    }
+    if (name)
+        return request_refuse(request, MHD_HTTP_BAD_REQUEST, "fabric must be one of %s; not '%s'",
+                              names->str, name);
+    return request_refuse(request, MHD_HTTP_BAD_REQUEST,
+                          "there are several fabrics: add the parameter fabric, with one of %s",
+                          names->str);
+}
+
 static void apply_change(struct request *request, const struct change_desk *desk,
                          const struct change_route *route, const GString *body)
 {
@@ -121,7 +151,8 @@ static void apply_change(struct request *request, const struct change_desk *desk
         return;
     }
     g_autoptr(GError) error = NULL;
-    struct change change = {request->captures[0], object, {g_string_new(NULL)}};
+    struct change change = {
+        request->captures[0], object, {g_string_new(NULL)}, .fabric = request->view->fabric};
     if (desk->apply(desk->context, route->action, &change, &error)) {
         request_respond(request, change.status ? change.status : MHD_HTTP_OK, "application/json",
                         body_from_text(g_string_append_c(change.reply.out, '\n')));
@@ -142,7 +173,7 @@ static void dispatch(struct request *request, const struct change_desk *desk, co
 {
     for (const struct change_route *route = desk->routes; route->method; route++) {
         if (strcmp(method, route->method) == 0 && matches(request, route->pattern)) {
-            if (access_check_token(request))
+            if (access_check_token(request) && choose_fabric(request, false))
                 apply_change(request, desk, route, body);
             return;
         }
@@ -156,7 +187,8 @@ static void dispatch(struct request *request, const struct change_desk *desk, co
     else if (!is_read(method))
         request_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "%s does not take %s", request->path,
                        method);
-    else if (check_parameters(request, route))
+    else if (check_parameters(request, route) &&
+             choose_fabric(request, route->traits & SPANS_FABRICS))
         route->resource(request);
 }
 
@@ -191,8 +223,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     }
 
     g_mutex_lock(&server->lock);
-    request.view = view_ref(server->view);
+    g_autoptr(GPtrArray) views = request.views = g_ptr_array_ref(server->views);
     g_mutex_unlock(&server->lock);
+    request.view = view_ref(views->pdata[0]);
     if (access_check_host(&request))
         dispatch(&request, &server->desk, method, body);
     clear_captures(&request);
@@ -233,7 +266,7 @@ struct server *server_new(const struct listen_address *address, GError **error)
         return NULL;
     }
     struct server *server = g_new(struct server, 1);
-    *server = (struct server){fd, describe_socket(fd)};
+    *server = (struct server){fd, describe_socket(fd), .views = g_ptr_array_new()};
     g_mutex_init(&server->lock);
     return server;
 }
@@ -244,7 +277,7 @@ bool server_start(struct server *server, struct site site, struct change_desk de
     server->site.url = server->url;
     server->desk = desk;
     server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, server,
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server,
         MHD_OPTION_LISTEN_SOCKET, server->socket, MHD_OPTION_THREAD_POOL_SIZE, THREADS,
         MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
         MHD_OPTION_NOTIFY_COMPLETED, on_request_end, NULL, MHD_OPTION_END);
@@ -255,11 +288,18 @@ bool server_start(struct server *server, struct site site, struct change_desk de
 
 void server_publish(struct server *server, struct view *view)
 {
+    GPtrArray *views = g_ptr_array_new_with_free_func((GDestroyNotify)view_unref);
     g_mutex_lock(&server->lock);
-    struct view *old = server->view;
-    server->view = view;
+    g_autoptr(GPtrArray) old = server->views;
+    for (unsigned i = 0; i < old->len; i++) {
+        const struct view *other = old->pdata[i];
+        bool replaced = view && strcmp(other->fabric, view->fabric) == 0;
+        g_ptr_array_add(views, replaced ? g_steal_pointer(&view) : view_ref(other));
+    }
+    if (view)
+        g_ptr_array_add(views, view);
+    server->views = views;
     g_mutex_unlock(&server->lock);
-    view_unref(old);
 }
 
 const char *server_url(const struct server *server)
@@ -275,7 +315,7 @@ void server_free(struct server *server)
         MHD_stop_daemon(server->daemon);
     if (server->socket >= 0)
         close(server->socket);
-    view_unref(server->view);
+    g_ptr_array_unref(server->views);
     g_mutex_clear(&server->lock);
     g_free(server->url);
     g_free(server);

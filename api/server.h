@@ -1,4 +1,4 @@
-/* The HTTP server, on its own threads. It shows whatever view was last published. */
+/* The HTTP server, on its own threads. It shows the view last published for each fabric. */
 #pragma once
 
 #include "api/change.h"
@@ -13,7 +13,7 @@ void server_free(struct server *server); /* accepts NULL */
 /* A view must have been published. The site's strings are borrowed; its URL is filled in. */
 bool server_start(struct server *server, struct site site, struct change_desk desk, GError **error);
 
-/* Takes over the reference. */
+/* Takes over the reference. Replaces the view of the fabric of that name, or adds a fabric. */
 void server_publish(struct server *server, struct view *view);
 
 /* As "http://127.0.0.1:8315", with the port that was really given. */

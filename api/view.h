@@ -18,6 +18,8 @@ struct vitals {
 
 struct view {
     struct config *config;
+    const char *fabric;        /* its name; view_new() takes it from the configuration */
+    const char *database_path; /* borrowed for as long as the server runs */
     /* NULL until there has been a sweep. Unless we are seeing, every state in it is unknown. */
     struct snapshot *snapshot;
     struct census census;

@@ -43,7 +43,8 @@ struct daemon {
 
 static void publish(struct daemon *daemon)
 {
-    struct view view = {config_ref(daemon->config), .vitals = daemon->vitals};
+    struct view view = {config_ref(daemon->config), .database_path = daemon->state.database,
+                        .vitals = daemon->vitals};
     judge_fill_view(daemon->judge, &view);
     server_publish(daemon->server, view_new(&view));
 }
@@ -252,7 +253,7 @@ static bool start(struct daemon *daemon, GError **error)
         return false;
     publish(daemon);
     expect_report(daemon);
-    struct site site = {NULL, daemon->state.database, daemon->state.token, daemon->token};
+    struct site site = {NULL, daemon->state.token, daemon->token};
     if (!server_start(daemon->server, site,
                       (struct change_desk){action_routes, apply_change, daemon}, error))
         return false;

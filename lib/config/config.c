@@ -54,6 +54,19 @@ static bool parse_listen(const char *text, void *field, GError **error)
     return true;
 }
 
+static bool parse_name(const char *text, void *field, GError **error)
+{
+    if (g_ascii_isalnum(*text) &&
+        !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.")] &&
+        g_strlcpy(field, text, CONFIG_MAX_NAME_BYTES + 1) <= CONFIG_MAX_NAME_BYTES)
+        return true;
+    return error_set(
+        error,
+        "must be up to %d letters, digits, '-', '_' and '.', starting with a letter or "
+        "digit; not '%s'",
+        CONFIG_MAX_NAME_BYTES, text);
+}
+
 static bool parse_detail(const char *text, void *field, GError **error)
 {
     *(int *)field = text_index(metrics_detail_names, METRICS_DETAIL_COUNT, text);
@@ -73,6 +86,7 @@ static bool parse_limit(const char *text, void *field, GError **error)
 #define AT(member) offsetof(struct config, member)
 
 static const struct setting fixed_settings[] = {
+    {NULL, "name", SETTING_CUSTOM, AT(name), .parse = parse_name},
     {NULL, "listen", SETTING_CUSTOM, AT(listen), .parse = parse_listen},
     {NULL, "database", SETTING_PATH, AT(database)},
     {NULL, "max_database_gib", SETTING_NUMBER, AT(max_database_gib), 0.001, 100000},
@@ -125,6 +139,7 @@ static struct config *new_with_defaults(void)
 {
     struct config *config = g_atomic_rc_box_new(struct config);
     *config = (struct config){
+        .name = "default",
         .max_database_gib = 10,
         .metrics_detail = METRICS_FULL,
         .port = LOCAL_PORT_ANY,
@@ -242,6 +257,8 @@ const char *config_needs_restart(const struct config *running, const struct conf
 {
     if (memcmp(&running->listen.socket, &fresh->listen.socket, running->listen.length) != 0)
         return "listen";
+    if (strcmp(running->name, fresh->name) != 0)
+        return "name";
     if (g_strcmp0(running->database, fresh->database) != 0)
         return "database";
     if (g_strcmp0(running->adapter, fresh->adapter) != 0)

@@ -12,6 +12,8 @@ enum metrics_detail { METRICS_SUMMARY, METRICS_CORE, METRICS_FULL, METRICS_DETAI
 
 extern const char *const metrics_detail_names[METRICS_DETAIL_COUNT];
 
+enum { CONFIG_MAX_NAME_BYTES = 63 };
+
 struct listen_address {
     struct sockaddr_storage socket;
     socklen_t length;
@@ -21,6 +23,7 @@ struct listen_address {
 struct config {
     char *path; /* NULL if no file was read */
 
+    char name[CONFIG_MAX_NAME_BYTES + 1]; /* the fabric's; safe in a URL, a label and a path */
     struct listen_address listen;
     char *database; /* NULL for the default */
     double max_database_gib;
