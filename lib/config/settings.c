@@ -181,7 +181,7 @@ bool settings_read_file(const GArray *settings, const char *path, void *target, 
     parse = NULL;
     if (whole)
         return true;
-    if (state.error && !strstr(state.error->message, "end_of_file")) {
+    if (state.error && !g_regex_match_simple("end.of.file", state.error->message, 0, 0)) {
         g_propagate_error(error, state.error);
         return false;
     }
