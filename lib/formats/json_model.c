@@ -203,6 +203,8 @@ void json_model_port(struct writer *writer, const struct snapshot *snapshot, uin
         write_known(writer, "link_quality", port->link_quality,
                     port->known & PORT_KNOWS_LINK_QUALITY);
     }
+    if (port->duplicate_guid)
+        writer_guid(writer, "duplicate_guid", port->duplicate_guid);
     write_settings(writer, port);
     if (snapshot->readings)
         write_reading(writer, &snapshot->readings[index], rate, snapshot->kind);

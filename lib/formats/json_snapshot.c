@@ -207,6 +207,7 @@ static void read_settings(struct reader *reader, const json_t *object, struct po
     port->lmc = get_known(reader, object, "lmc", PORT_MAX_LMC, port, PORT_KNOWS_LMC);
     port->sm_lid = get_integer(reader, object, "sm_lid", UINT16_MAX);
     port->gid_prefix = get_guid(reader, object, "gid_prefix");
+    port->duplicate_guid = get_guid(reader, object, "duplicate_guid");
     port->mtu_bytes = get_integer(reader, object, "mtu_bytes", UINT16_MAX);
     port->data_vls = get_integer(reader, object, "data_vls", UINT8_MAX);
     port->capabilities =

@@ -21,6 +21,7 @@ formats = declare_dependency(
     'sections.c',
     'slurm.c',
     'subnet_lst.c',
+    'table_dump.c',
     'text_file.c',
     'xml_file.c',
     dependencies: formats_uses),

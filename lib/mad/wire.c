@@ -77,6 +77,7 @@ bool wire_decode_node_info(const uint8_t *payload, struct node_info *info)
         .vendor_id = get(payload, IB_NODE_VENDORID_F),
         .revision = get(payload, IB_NODE_REVISION_F),
         .device_id = device_id,
+        .pkey_slots = get(payload, IB_NODE_PARTITION_CAP_F),
         .type = node_type_of(type, device_id),
         .port_count = get(payload, IB_NODE_NPORTS_F),
         .arrival_port = get(payload, IB_NODE_LOCAL_PORT_F),
@@ -86,9 +87,27 @@ bool wire_decode_node_info(const uint8_t *payload, struct node_info *info)
            (info->arrival_port || type == NODE_SWITCH);
 }
 
-bool wire_decode_enhanced_port0(const uint8_t *switch_info)
+struct switch_info wire_decode_switch_info(const uint8_t *payload)
 {
-    return get(switch_info, IB_SW_ENHANCED_PORT0_F);
+    unsigned capacity = get(payload, IB_SW_LINEAR_FDB_CAP_F);
+    unsigned top = MIN(get(payload, IB_SW_LINEAR_FDB_TOP_F), LID_MAX_UNICAST);
+    return (struct switch_info){
+        .table_size = MIN(top + 1, capacity),
+        .pkey_slots = get(payload, IB_SW_PARTITION_ENFORCE_CAP_F),
+        .has_linear_table = capacity,
+        .enhanced_port0 = get(payload, IB_SW_ENHANCED_PORT0_F),
+    };
+}
+
+bool wire_decode_enforces_pkeys(const uint8_t *port_info)
+{
+    return get(port_info, IB_PORT_PART_EN_INB_F) || get(port_info, IB_PORT_PART_EN_OUTB_F);
+}
+
+uint16_t wire_decode_pkey(const uint8_t *block, unsigned slot)
+{
+    const uint8_t *bytes = block + slot * sizeof(uint16_t);
+    return bytes[0] << 8 | bytes[1];
 }
 
 static void decode_addressing(const uint8_t *payload, struct port *port)

@@ -11,6 +11,7 @@
 #include "model/reading.h"
 
 enum { WIRE_PAYLOAD_OFFSET = 64, WIRE_MAX_HOPS = 63, WIRE_DESCRIPTION_BYTES = 64 };
+enum { WIRE_LIDS_PER_BLOCK = 64, WIRE_PKEYS_PER_BLOCK = 32 };
 
 enum wire_class {
     WIRE_CLASS_SMP_BY_LID = 0x01,
@@ -24,6 +25,8 @@ enum wire_attribute {
     WIRE_NODE_INFO = 0x11,
     WIRE_SWITCH_INFO = 0x12,
     WIRE_PORT_INFO = 0x15,
+    WIRE_PKEY_TABLE = 0x16,
+    WIRE_FORWARDING_TABLE = 0x19,
     WIRE_SM_INFO = 0x20,
     WIRE_VENDOR_PORT_INFO = 0xff90,
 
@@ -88,9 +91,17 @@ struct node_info {
     uint64_t guid, port_guid, system_guid;
     uint32_t vendor_id, revision;
     uint16_t device_id;
+    uint16_t pkey_slots;
     uint8_t type; /* enum node_type */
     uint8_t port_count;
     uint8_t arrival_port;
+};
+
+struct switch_info {
+    unsigned table_size; /* one more than the highest LID that it forwards */
+    unsigned pkey_slots; /* of each external port; 0 if it cannot enforce partitions */
+    bool has_linear_table;
+    bool enhanced_port0;
 };
 
 /* The route must be shorter than WIRE_MAX_HOPS. */
@@ -105,7 +116,9 @@ void wire_encode_get(const struct wire_get *get, uint8_t mad[MAD_BYTES]);
 struct wire_header wire_decode_header(const uint8_t mad[MAD_HEADER_BYTES]);
 
 bool wire_decode_node_info(const uint8_t *payload, struct node_info *info);
-bool wire_decode_enhanced_port0(const uint8_t *switch_info);
+struct switch_info wire_decode_switch_info(const uint8_t *payload);
+bool wire_decode_enforces_pkeys(const uint8_t *port_info);
+uint16_t wire_decode_pkey(const uint8_t *block, unsigned slot);
 
 /*
  * Overwrites the port's state and settings. `management` is its switch's port 0, whose capabilities

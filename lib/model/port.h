@@ -71,7 +71,8 @@ struct node {
 struct port {
     uint64_t guid; /* a switch's ports all carry the GUID, LID and LMC of its port 0 */
     uint64_t gid_prefix;
-    int64_t lost_at_us; /* wall time at which the link to lost_peer was first seen down */
+    uint64_t duplicate_guid; /* it has no peer because the device beyond took another's GUID */
+    int64_t lost_at_us;      /* wall time at which the link to lost_peer was first seen down */
     uint32_t node;
     uint32_t peer;      /* the port at the far end of its link, or NO_INDEX */
     uint32_t lost_peer; /* the far end of a link seen up and now down, or NO_INDEX */

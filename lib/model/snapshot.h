@@ -112,6 +112,13 @@ static inline uint32_t snapshot_addressed_port(const struct snapshot *snapshot, 
     return node->type == NODE_SWITCH ? node->first_port : port;
 }
 
+/* Whether it is a source and a destination of the users' traffic. */
+static inline bool snapshot_is_host_port(const struct snapshot *snapshot, uint32_t port)
+{
+    enum node_type type = snapshot_node_of(snapshot, port)->type;
+    return type == NODE_ADAPTER || type == NODE_ROUTER;
+}
+
 /* True for exactly one end of each link: a loop over ports that tests this visits links once. */
 static inline bool snapshot_starts_link(const struct snapshot *snapshot, uint32_t port)
 {

@@ -1,5 +1,7 @@
 #include "sim/agents.h"
 
+#include "sim/routing.h"
+
 #include <infiniband/mad.h>
 #include <string.h>
 
@@ -28,6 +30,7 @@ static void fill_node_info(const struct sim *sim, uint32_t arrival, uint8_t *pay
     set64(payload, IB_NODE_GUID_F, posing_as ? posing_as : node->guid);
     set64(payload, IB_NODE_PORT_GUID_F, port->guid);
     set(payload, IB_NODE_DEVID_F, node->type == NODE_AGGREGATION ? 0xcf09 : node->device_id);
+    set(payload, IB_NODE_PARTITION_CAP_F, SIM_PKEY_SLOTS);
     set(payload, IB_NODE_REVISION_F, node->revision);
     set(payload, IB_NODE_LOCAL_PORT_F, port->number);
     set(payload, IB_NODE_VENDORID_F, node->vendor_id);
@@ -111,6 +114,46 @@ static void fill_vendor_port_info(const struct port *port, uint8_t *payload)
     set(payload, IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F, port->rate.speed == SPEED_FDR10);
 }
 
+/* Each of these returns the reply's status. */
+
+static unsigned fill_switch_info(const struct sim *sim, uint32_t node, uint8_t *payload)
+{
+    if (sim->fabric->nodes[node].type != NODE_SWITCH)
+        return WIRE_STATUS_UNSUPPORTED;
+    set(payload, IB_SW_LINEAR_FDB_CAP_F, TABLE_LID_COUNT);
+    set(payload, IB_SW_LINEAR_FDB_TOP_F, sim->top_lid);
+    set(payload, IB_SW_PARTITION_ENFORCE_CAP_F, SIM_PKEY_SLOTS);
+    set(payload, IB_SW_ENHANCED_PORT0_F, sim->fabric->nodes[node].enhanced_port0);
+    return 0;
+}
+
+static unsigned fill_routes(struct sim *sim, uint32_t node, uint32_t block, uint8_t *payload)
+{
+    if (sim->fabric->nodes[node].type != NODE_SWITCH)
+        return WIRE_STATUS_UNSUPPORTED;
+    if (block >= TABLE_LID_COUNT / WIRE_LIDS_PER_BLOCK)
+        return WIRE_STATUS_INVALID_VALUE;
+    const struct forwarding_table *table = sim_routing_table(sim, node);
+    for (unsigned i = 0; i < WIRE_LIDS_PER_BLOCK; i++)
+        payload[i] = forwarding_table_exit(table, block * WIRE_LIDS_PER_BLOCK + i);
+    return 0;
+}
+
+static unsigned fill_pkeys(const struct sim *sim, uint32_t arrival, uint32_t modifier,
+                           uint8_t *payload)
+{
+    const struct node *node = snapshot_node_of(sim->fabric, arrival);
+    uint32_t port = node->type == NODE_SWITCH ? node_port(node, modifier >> 16) : arrival;
+    unsigned first = (modifier & UINT16_MAX) * WIRE_PKEYS_PER_BLOCK;
+    if (port == NO_INDEX || first >= SIM_PKEY_SLOTS)
+        return WIRE_STATUS_INVALID_VALUE;
+    for (unsigned i = 0; i < MIN(SIM_PKEY_SLOTS - first, WIRE_PKEYS_PER_BLOCK); i++) {
+        uint16_t key = GUINT16_TO_BE(sim->ports[port].pkeys[first + i]);
+        memcpy(payload + i * sizeof key, &key, sizeof key);
+    }
+    return 0;
+}
+
 static unsigned fill_sm_info(const struct sim *sim, uint32_t index, uint8_t *payload)
 {
     if (!(sim->fabric->ports[index].capabilities & WIRE_PORT_IS_SM))
@@ -123,8 +166,6 @@ static unsigned fill_sm_info(const struct sim *sim, uint32_t index, uint8_t *pay
     set(payload, IB_SMINFO_PRIO_F, manager->priority);
     return 0;
 }
-
-/* Each of these returns the reply's status. */
 
 static unsigned answer_smp(struct sim *sim, uint32_t arrival, enum wire_attribute attribute,
                            uint32_t modifier, uint8_t *payload)
@@ -143,8 +184,11 @@ static unsigned answer_smp(struct sim *sim, uint32_t arrival, enum wire_attribut
         memcpy(payload, node->description, strnlen(node->description, SMP_PAYLOAD_BYTES));
         return 0;
     case WIRE_SWITCH_INFO:
-        set(payload, IB_SW_ENHANCED_PORT0_F, node->enhanced_port0);
-        return node->type == NODE_SWITCH ? 0 : WIRE_STATUS_UNSUPPORTED;
+        return fill_switch_info(sim, sim->fabric->ports[arrival].node, payload);
+    case WIRE_FORWARDING_TABLE:
+        return fill_routes(sim, sim->fabric->ports[arrival].node, modifier, payload);
+    case WIRE_PKEY_TABLE:
+        return fill_pkeys(sim, arrival, modifier, payload);
     case WIRE_PORT_INFO:
         fill_port_info(sim, port, modifier & WIRE_KNOWS_EXTENDED_SPEEDS, payload);
         return 0;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { BYTES_PER_PACKET = 2048, PACKETS_PER_MULTICAST = 1000, BYTES_PER_WAIT_TICK = 8 };
+enum { DEFAULT_PKEY = 0xffff };
 static const double CONGESTED_UTILIZATION = 0.8;
 static const uint64_t DEFAULT_GID_PREFIX = UINT64_C(0xfe80000000000000);
 static const uint32_t MODERN_PMA =
@@ -63,6 +64,12 @@ static void set_link_state(struct port *port, bool up)
     port->physical_state = up ? PHYSICAL_LINK_UP : PHYSICAL_POLLING;
 }
 
+static void note_change(struct sim *sim)
+{
+    g_clear_pointer(&sim->port_by_lid, g_free);
+    sim->routed = false;
+}
+
 void sim_unplug(struct sim *sim, uint32_t port)
 {
     uint32_t ends[] = {port, sim->fabric->ports[port].peer};
@@ -73,7 +80,7 @@ void sim_unplug(struct sim *sim, uint32_t port)
         set_link_state(&sim->fabric->ports[ends[end]], false);
     }
     snapshot_lose_link(sim->fabric, port, SNAPSHOT_LONG_AGO_US);
-    g_clear_pointer(&sim->port_by_lid, g_free);
+    note_change(sim);
 }
 
 void sim_plug(struct sim *sim, uint32_t a, uint32_t b)
@@ -86,7 +93,7 @@ void sim_plug(struct sim *sim, uint32_t a, uint32_t b)
                                        near->speeds_enabled & far->speeds_enabled);
     set_link_state(near, true);
     set_link_state(far, true);
-    g_clear_pointer(&sim->port_by_lid, g_free);
+    note_change(sim);
 }
 
 void sim_set_rate(struct sim *sim, uint32_t port, struct rate rate)
@@ -98,10 +105,19 @@ void sim_set_rate(struct sim *sim, uint32_t port, struct rate rate)
     }
 }
 
+static void raise_top_lid(struct sim *sim, uint32_t index)
+{
+    const struct port *port = &sim->fabric->ports[index];
+    unsigned last = MIN(port->lid + (1U << port->lmc) - 1, LID_MAX_UNICAST);
+    if (port_has_lid(port))
+        sim->top_lid = MAX(sim->top_lid, last);
+}
+
 void sim_set_lid(struct sim *sim, uint32_t port, uint16_t lid)
 {
     sim->fabric->ports[snapshot_addressed_port(sim->fabric, port)].lid = lid;
-    g_clear_pointer(&sim->port_by_lid, g_free);
+    raise_top_lid(sim, snapshot_addressed_port(sim->fabric, port));
+    note_change(sim);
 }
 
 void sim_set_traffic(struct sim *sim, uint32_t port, double utilization)
@@ -205,6 +221,8 @@ static void fill_in_settings(struct sim *sim, uint32_t index)
         port->guid = snapshot_node_of(sim->fabric, index)->guid + port->number;
     if (!port->gid_prefix)
         port->gid_prefix = DEFAULT_GID_PREFIX;
+    sim->ports[index].pkeys[0] = DEFAULT_PKEY;
+    sim->ports[index].enforces_pkeys = snapshot_addressed_port(sim->fabric, index) != index;
     set_link_state(port, port->peer != NO_INDEX || !port->number);
     sim->ports[index].odd_speed = port->peer != NO_INDEX && !rate.speed;
 
@@ -254,6 +272,8 @@ struct sim *sim_new(const struct snapshot *snapshot, int64_t *clock_us, uint32_t
             sim->ports[port].counts[counter] = reading_total(&snapshot->readings[port], counter);
     }
     mend_lids(sim->fabric);
+    for (uint32_t port = 0; port < sim->fabric->port_count; port++)
+        raise_top_lid(sim, port);
     sim_hand_over(sim, sim->local);
     return sim;
 }

@@ -10,6 +10,9 @@
 
 #include "mad/wire.h"
 #include "model/snapshot.h"
+#include "model/tables.h"
+
+enum { SIM_PKEY_SLOTS = 40 };
 
 /* What befalls every MAD. Chances are from 0 to 1. */
 struct sim_conditions {
@@ -22,7 +25,8 @@ struct sim_conditions {
     uint64_t m_key;        /* if set, SMPs without it are ignored */
     bool counters_blocked; /* as when our port is a limited member of the management partition */
     bool sa_silent;
-    bool port_gone; /* our adapter has been removed */
+    bool manager_stalled; /* it answers, but reroutes nothing */
+    bool port_gone;       /* our adapter has been removed */
 };
 
 struct sim_quirk {
@@ -44,6 +48,7 @@ struct sim_node {
     uint64_t received[MAD_CHANNEL_COUNT];
     unsigned in_flight[MAD_CHANNEL_COUNT];
     int64_t free_at_us;
+    struct forwarding_table *table; /* see routing.h */
 };
 
 /* An SM, which runs on each port that has WIRE_PORT_IS_SM. */
@@ -62,6 +67,8 @@ struct sim_port {
     int64_t settled_at_us;
     bool odd_speed; /* reports a code that no specification defines */
     struct sim_manager manager;
+    uint16_t pkeys[SIM_PKEY_SLOTS];
+    bool enforces_pkeys;
 };
 
 struct sim_stats {
@@ -88,6 +95,8 @@ struct sim {
     GSequence *deliveries;
     unsigned smps_in_buffers;
     uint32_t *port_by_lid; /* of the ports that can be reached; NULL when out of date */
+    unsigned top_lid;      /* the highest that was ever given out */
+    bool routed;           /* the tables fit the cables and LIDs */
 };
 
 /*

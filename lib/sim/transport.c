@@ -205,6 +205,8 @@ static int64_t now_us(struct mad_transport *transport)
 static void free_sim(struct mad_transport *transport)
 {
     struct sim *sim = (struct sim *)transport;
+    for (uint32_t node = 0; node < sim->fabric->node_count; node++)
+        forwarding_table_unref(sim->nodes[node].table);
     snapshot_unref(sim->fabric);
     g_sequence_free(sim->deliveries);
     g_rand_free(sim->random);

@@ -3,6 +3,7 @@
 #include "formats/name_map.h"
 #include "model/error.h"
 #include "sweep/counter_pass.h"
+#include "sweep/guid_recheck.h"
 #include "sweep/lid_check.h"
 #include "sweep/manager_pass.h"
 #include "sweep/picture.h"
@@ -79,6 +80,11 @@ void sweeper_configure(struct sweeper *sweeper, const struct sweep_settings *set
 void sweeper_focus(struct sweeper *sweeper, uint64_t guid)
 {
     sweeper->focus = guid;
+}
+
+struct mad_engine *sweeper_smp_engine(struct sweeper *sweeper)
+{
+    return sweeper->engines[MAD_SMI];
 }
 
 struct sweep_stats sweeper_stats(const struct sweeper *sweeper)
@@ -196,8 +202,10 @@ static struct snapshot *make_topology(struct sweeper *sweeper, bool with_links, 
     if (with_links && !read_links(sweeper, fabric, watcher, error))
         return NULL;
     seal(sweeper, fabric);
-    if (with_links)
+    if (with_links) {
+        guid_recheck(sweeper->engines[MAD_SMI], sweeper->silences[MAD_SMI], fabric, watcher);
         manager_pass_run(sweeper->manager_pass, fabric, sweeper->settings->service_level, watcher);
+    }
     return g_steal_pointer(&fabric);
 }
 

@@ -108,7 +108,7 @@ static bool on_detail(void *context, const struct mad_request *request, const ui
     if (request->attribute == WIRE_NODE_DESCRIPTION)
         node_set_description(node, (const char *)payload, WIRE_DESCRIPTION_BYTES);
     else if (request->attribute == WIRE_SWITCH_INFO)
-        node->enhanced_port0 = wire_decode_enhanced_port0(payload);
+        node->enhanced_port0 = wire_decode_switch_info(payload).enhanced_port0;
     else
         wire_decode_vendor_port_info(payload, port_at(walk, request->subject));
     return true;
@@ -558,6 +558,14 @@ static void conclude(struct walk *walk)
     presence_settle(fabric, port_at(walk, walk->local)->node, walk->plan->wall_us);
 }
 
+/* Ends that disagree may have been read on either side of a change, so neither can vouch. */
+static bool is_in_doubt(const struct port *near, const struct port *far)
+{
+    return near->state == PORT_UNKNOWN || near->state != far->state ||
+           (near->state == PORT_ACTIVE &&
+            (near->mtu_bytes != far->mtu_bytes || near->data_vls != far->data_vls));
+}
+
 bool walk_fabric(struct snapshot *fabric, const struct walk_plan *plan, GError **error)
 {
     static const struct mad_handler own_handler = {on_own_node_info, ignore_failure};
@@ -570,8 +578,9 @@ bool walk_fabric(struct snapshot *fabric, const struct walk_plan *plan, GError *
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         uint32_t far = fabric->ports[port].peer;
         visit_of(&walk, port)->suspect =
-            plan->suspects[port] || (far != NO_INDEX && plan->suspects[far]) ||
-            (far != NO_INDEX && fabric->ports[port].state == PORT_UNKNOWN);
+            plan->suspects[port] ||
+            (far != NO_INDEX &&
+             (plan->suspects[far] || is_in_doubt(&fabric->ports[port], &fabric->ports[far])));
     }
 
     submit(&walk, (struct mad_request){&own_handler,

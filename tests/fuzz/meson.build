@@ -9,6 +9,7 @@ fuzz_targets = [
   'root_list',
   'smdb',
   'subnet_lst',
+  'table_dump',
 ]
 
 # Without the option they are only declared, so that the linter knows how to compile them.

@@ -69,7 +69,7 @@ static unsigned find_gaps(const struct snapshot *fabric, GArray *gaps)
         const struct port *port = &fabric->ports[index];
         const struct node *node = &fabric->nodes[port->node];
         uint32_t device = snapshot_addressed_port(fabric, index);
-        if (port->number && port_is_up(port) && port->peer == NO_INDEX) {
+        if (port->number && port_is_up(port) && port->peer == NO_INDEX && !port->duplicate_guid) {
             g_array_append_val(gaps, ((struct gap){index, true, CAUSE_NO_SMP}));
             devices++;
         }
