@@ -3,6 +3,7 @@ api = declare_dependency(
   link_with: static_library('api',
     'access.c',
     'exposition.c',
+    'route_view.c', 'subnet_resources.c',
     'body.c', 'fabric_resources.c', 'health_resources.c', 'history_resources.c', 'metrics.c',
     'page.c', 'port_metrics.c', 'request.c', 'server.c', 'view.c',
     include_directories: top_include, dependencies: api_uses),

@@ -26,5 +26,10 @@ void resource_readyz(struct request *request);
 void resource_events(struct request *request);
 void resource_port_history(struct request *request);
 
+/* subnet_resources.c */
+void resource_sm(struct request *request);
+void resource_routes(struct request *request);
+void resource_trace(struct request *request);
+
 /* metrics.c */
 void resource_metrics(struct request *request);

@@ -13,6 +13,9 @@ static const struct {
 } commands[] = {
     {"sweep", command_sweep, "Print one snapshot of the fabric"},
     {"ports", command_ports, "Show one node's ports, peers and counters"},
+    {"sm", command_sm, "Check the subnet managers, LIDs, GUIDs and P_Keys"},
+    {"routes", command_routes, "Check the forwarding tables"},
+    {"trace", command_trace, "Show the path between two hosts"},
     {"doctor", command_doctor, "Find out why this host cannot see the fabric"},
     {"fattree", command_fattree, "Check the cabling of a fat tree"},
 };

@@ -4,6 +4,7 @@
 #include "checks/health/links.h"
 #include "commands.h"
 #include "formats/json_model.h"
+#include "link_errors.h"
 #include "model/lookup.h"
 #include "output.h"
 #include "source.h"
@@ -48,31 +49,6 @@ static void add_data(struct table *table, const struct reading *reading, enum co
     table_add(table, "%s", known ? size : reading && reading->wanted ? "?" : "");
 }
 
-static void append_errors(GString *text, const struct snapshot *fabric, uint32_t port,
-                          const char *end)
-{
-    const struct reading *reading = &fabric->readings[port];
-    if (reading->wanted && !reading_is_fresh(reading))
-        g_string_append_printf(text, "%s%sunreachable", text->len ? ", " : "", end);
-    for (enum counter counter = 0; reading_is_fresh(reading) && counter < COUNTER_COUNT; counter++)
-        if (counter_is_error(counter) && reading_total(reading, counter))
-            g_string_append_printf(text, "%s%s%s %" PRIu64 "%s", text->len ? ", " : "", end,
-                                   counter_table[counter].name, reading_total(reading, counter),
-                                   reading->state[counter] == COUNTER_SATURATED ? "+" : "");
-}
-
-static void add_errors(struct table *table, const struct snapshot *fabric, uint32_t port)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (fabric->readings) {
-        append_errors(text, fabric, port, "");
-        if (fabric->ports[port].peer != NO_INDEX)
-            append_errors(text, fabric, fabric->ports[port].peer, "peer's ");
-    }
-    bool was_read = fabric->readings && fabric->readings[port].wanted;
-    table_add(table, "%s", text->len || !was_read ? text->str : "none");
-}
-
 static void print_table(const struct snapshot *fabric, const struct node *node)
 {
     printf("%s: %s " GUID_FORMAT, node->name, node_type_names[node->type], node->guid);
@@ -91,7 +67,8 @@ static void print_table(const struct snapshot *fabric, const struct node *node)
         add_link(table, fabric, port);
         add_data(table, reading, COUNTER_TRANSMIT_DATA);
         add_data(table, reading, COUNTER_RECEIVE_DATA);
-        add_errors(table, fabric, port);
+        g_autofree char *errors = link_errors_describe(fabric, port);
+        table_add(table, "%s", errors);
     }
     table_print(table);
 }

@@ -107,7 +107,7 @@ static void handle_report(struct daemon *daemon, const struct sweep_report *repo
         judge_sweep(daemon->judge,
                     &(struct judge_case){daemon->config, snapshot, report->failure, storage_failure,
                                          snapshot ? snapshot->taken_at_us : g_get_real_time(),
-                                         report->started_at_us});
+                                         report->started_at_us, report->round});
     record(daemon, batch);
 
     struct vitals *vitals = &daemon->vitals;

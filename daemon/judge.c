@@ -4,6 +4,7 @@
 #include "checks/health/coverage.h"
 #include "checks/health/links.h"
 #include "daemon/alert_tracker.h"
+#include "daemon/subnet_judge.h"
 
 struct judge {
     struct snapshot *snapshot; /* the last good one, with its states unknown unless `seeing` */
@@ -11,6 +12,7 @@ struct judge {
     GPtrArray *findings;
     struct error_window *errors;
     struct alert_tracker *tracker;
+    struct subnet_judge *subnet;
     struct fattree *tree;
     struct config *tree_config; /* with which it was found; NULL if it is out of date */
 };
@@ -22,6 +24,7 @@ struct judge *judge_new(struct recollection *recollection, int64_t steady_us)
         .snapshot =
             recollection->snapshot ? snapshot_copy_as_unknown(recollection->snapshot) : NULL,
         .findings = findings_new(),
+        .subnet = subnet_judge_new(),
         .errors = g_steal_pointer(&recollection->errors),
         .tracker = alert_tracker_new(recollection->alerts, steady_us),
     };
@@ -37,6 +40,7 @@ void judge_free(struct judge *judge)
     g_ptr_array_unref(judge->findings);
     fattree_unref(judge->tree);
     config_unref(judge->tree_config);
+    subnet_judge_free(judge->subnet);
     error_window_free(judge->errors);
     alert_tracker_free(judge->tracker);
     g_free(judge);
@@ -106,9 +110,13 @@ struct store_batch *judge_sweep(struct judge *judge, const struct judge_case *sw
     struct store_batch *batch = store_batch_new(sweep->wall_us);
     GPtrArray *findings = findings_new();
     struct snapshot *shown = NULL;
+    if (sweep->round)
+        subnet_judge_round(judge->subnet, sweep->round, batch->events);
     if (sweep->snapshot) {
         note_changes(judge, sweep, batch);
         run_rules(judge, sweep, findings);
+        subnet_judge_sweep(judge->subnet, judge->snapshot, sweep->snapshot, sweep->config,
+                           batch->events, findings);
         batch->snapshot = snapshot_ref(sweep->snapshot);
         shown = snapshot_ref(sweep->snapshot);
     } else {
@@ -139,6 +147,7 @@ void judge_fill_view(const struct judge *judge, struct view *view)
 {
     view->snapshot = judge->snapshot ? snapshot_ref(judge->snapshot) : NULL;
     view->fattree = judge->seeing && judge->tree ? fattree_ref(judge->tree) : NULL;
+    subnet_judge_fill_view(judge->subnet, view);
     view->findings = g_ptr_array_ref(judge->findings);
     view->alerts = alert_tracker_list(judge->tracker);
     view->vitals.seeing = judge->seeing;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "api/view.h"
+#include "daemon/rounds.h"
 #include "store/store.h"
 
 #define RULE_STORAGE_FAILING "storage-failing"
@@ -21,6 +22,7 @@ struct judge_case {
     const char *blindness;           /* then, why */
     const char *storage_failure;     /* NULL while the database can be written */
     int64_t wall_us, steady_us;
+    const struct round *round; /* of the tables, if one has ended since the last sweep */
 };
 
 /* Returns what is to be stored. */

@@ -4,10 +4,12 @@
 
 /* While blind, look again this soon, whatever the interval. */
 static const int64_t MAX_RETRY_US = 5 * G_TIME_SPAN_SECOND;
+static const int64_t MIN_TABLE_SLICE_US = 20 * G_TIME_SPAN_MILLISECOND;
 
 struct watch {
     struct mad_transport *transport;
     struct sweeper *sweeper;
+    struct rounds *rounds;
     struct config *config; /* the thread's own */
     void (*notify)(void *data);
     void *data;
@@ -24,6 +26,7 @@ struct watch {
 void sweep_report_free(struct sweep_report *report)
 {
     snapshot_unref(report->snapshot);
+    round_free(report->round);
     g_free(report->failure);
     g_free(report);
 }
@@ -38,7 +41,8 @@ static bool may_probe(void *watch)
     return may_sweep(watch) && g_get_monotonic_time() < ((struct watch *)watch)->probe_until_us;
 }
 
-static bool sweep_and_report(struct watch *watch, unsigned parts, int64_t started_at_us)
+/* Returns the snapshot, or NULL. */
+static struct snapshot *sweep_and_report(struct watch *watch, unsigned parts, int64_t started_at_us)
 {
     g_autoptr(GError) error = NULL;
     struct sweep_report *report = g_new0(struct sweep_report, 1);
@@ -49,11 +53,13 @@ static bool sweep_and_report(struct watch *watch, unsigned parts, int64_t starte
     report->stats = sweeper_stats(watch->sweeper);
     if (error && watch->stopping) {
         sweep_report_free(report);
-        return false;
+        return NULL;
     }
+    struct snapshot *snapshot = error ? NULL : snapshot_ref(report->snapshot);
+    report->round = rounds_take(watch->rounds, false);
     g_async_queue_push(watch->reports, report);
     watch->notify(watch->data);
-    return !error;
+    return snapshot;
 }
 
 static int64_t pause_us(const struct watch *watch, bool seeing)
@@ -76,6 +82,18 @@ static void wait_for_turn(struct watch *watch, int64_t last_start_us, bool seein
     g_mutex_unlock(&watch->lock);
 }
 
+/* In the time left before the next sweep; or for a moment, if there is none left. */
+static void read_tables(struct watch *watch, const struct snapshot *seen, int64_t start_us)
+{
+    int64_t timeout_us = watch->config->mad.timeout_ms * G_TIME_SPAN_MILLISECOND;
+    watch->probe_until_us = MAX(start_us + watch->config->interval_us - timeout_us,
+                                g_get_monotonic_time() + MIN_TABLE_SLICE_US);
+    if (seen)
+        rounds_work(watch->rounds, seen, watch->config, (struct mad_watcher){may_probe, watch});
+    else
+        rounds_abandon(watch->rounds);
+}
+
 static void *run(void *pointer)
 {
     struct watch *watch = pointer;
@@ -84,16 +102,17 @@ static void *run(void *pointer)
         bool links_due = start_us - links_read_at_us >= watch->config->link_interval_us;
         if (links_due)
             links_read_at_us = start_us;
-        bool seeing =
+        g_autoptr(Snapshot) seen =
             sweep_and_report(watch, SWEEP_COUNTERS | (links_due ? SWEEP_LINKS : 0), start_us);
 
         /* Probes end in time for the next sweep, but always get one turn. */
         int64_t timeout_us = watch->config->mad.timeout_ms * G_TIME_SPAN_MILLISECOND;
         watch->probe_until_us = MAX(start_us + watch->config->interval_us - 2 * timeout_us,
                                     g_get_monotonic_time() + timeout_us * 3 / 2);
-        if (seeing)
+        if (seen)
             sweeper_probe_silent(watch->sweeper, (struct mad_watcher){may_probe, watch});
-        wait_for_turn(watch, start_us, seeing);
+        read_tables(watch, seen, start_us);
+        wait_for_turn(watch, start_us, seen);
     }
     return NULL;
 }
@@ -105,6 +124,7 @@ struct watch *watch_start(struct mad_transport *transport, const struct config *
     watch->transport = transport;
     watch->config = config_ref(config);
     watch->sweeper = sweeper_new(transport, &config->sweep, remembered);
+    watch->rounds = rounds_new(watch->sweeper, transport);
     watch->notify = notify;
     watch->data = data;
     watch->reports = g_async_queue_new_full((GDestroyNotify)sweep_report_free);
@@ -124,6 +144,7 @@ void watch_stop(struct watch *watch)
     g_mutex_unlock(&watch->lock);
     g_thread_join(watch->thread);
 
+    rounds_free(watch->rounds);
     sweeper_free(watch->sweeper);
     mad_transport_free(watch->transport);
     config_unref(watch->config);

@@ -5,13 +5,14 @@
  */
 #pragma once
 
-#include "config/config.h"
+#include "daemon/rounds.h"
 
 struct sweep_report {
     struct snapshot *snapshot; /* NULL if it failed */
     char *failure;
     int64_t started_at_us; /* monotonic */
     struct sweep_stats stats;
+    struct round *round; /* NULL unless one has ended since the last report */
 };
 
 void sweep_report_free(struct sweep_report *report);

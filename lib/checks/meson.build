@@ -1,5 +1,6 @@
 subdir('fattree')
 subdir('health')
+subdir('routes')
 subdir('subnet')
 
 checks_uses = [model]
@@ -7,6 +8,7 @@ checks = declare_dependency(
   link_with: static_library('checks',
     fattree_sources,
     health_sources,
+    routes_sources,
     subnet_sources,
     dependencies: checks_uses),
   dependencies: checks_uses)

@@ -98,6 +98,8 @@ static const struct setting fixed_settings[] = {
     {NULL, "verify_period", SETTING_DURATION, AT(sweep.verify_period_us), 1, DAY},
     {NULL, "forget_after", SETTING_DURATION, AT(sweep.forget_after_us), 1, 3650.0 * DAY},
     {NULL, "resolve_after", SETTING_DURATION, AT(resolve_after_us), 0, 30 * DAY},
+    {NULL, "converge_time", SETTING_DURATION, AT(converge_time_us), 0, DAY},
+    {NULL, "table_interval", SETTING_DURATION, AT(table_interval_us), 0, 30 * DAY},
     {NULL, "node_name_map", SETTING_PATH, AT(node_name_map)},
     {NULL, "exclude", SETTING_LIST, AT(sweep.exclude)},
 
@@ -149,6 +151,8 @@ static struct config *new_with_defaults(void)
         .sweep = sweep_default_settings,
         .thresholds = thresholds_default(),
         .resolve_after_us = 5 * G_TIME_SPAN_MINUTE,
+        .converge_time_us = G_TIME_SPAN_MINUTE,
+        .table_interval_us = 10 * G_TIME_SPAN_MINUTE,
         .fattree.optional = true,
         .mad = sweep_default_settings.smp,
     };

@@ -36,6 +36,7 @@ struct config {
 
     struct thresholds thresholds;
     int64_t resolve_after_us;
+    int64_t converge_time_us, table_interval_us;
     struct fattree_options fattree;
 
     /* As written. Their contents are in the members above. */

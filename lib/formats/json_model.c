@@ -118,6 +118,17 @@ static void write_throughput(struct writer *writer, const char *key, struct thro
     writer_close_object(writer);
 }
 
+void json_model_counters(struct writer *writer, const char *key, const struct reading *reading,
+                         enum fabric_kind kind)
+{
+    writer_open_object(writer, key);
+    if (reading->wanted)
+        for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+            if (reading->state[counter] != COUNTER_UNSUPPORTED && counter_exists(counter, kind))
+                write_counter(writer, reading, counter);
+    writer_close_object(writer);
+}
+
 static void write_reading(struct writer *writer, const struct reading *reading, struct rate rate,
                           enum fabric_kind kind)
 {
@@ -125,12 +136,7 @@ static void write_reading(struct writer *writer, const struct reading *reading, 
     writer_number(writer, "interval_seconds", interval_us ? interval_us / 1e6 : NAN);
     write_throughput(writer, "transmit", reading_throughput(reading, COUNTER_TRANSMIT_DATA, rate));
     write_throughput(writer, "receive", reading_throughput(reading, COUNTER_RECEIVE_DATA, rate));
-    writer_open_object(writer, "counters");
-    if (reading->wanted)
-        for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-            if (reading->state[counter] != COUNTER_UNSUPPORTED && counter_exists(counter, kind))
-                write_counter(writer, reading, counter);
-    writer_close_object(writer);
+    json_model_counters(writer, "counters", reading, kind);
 }
 
 static void write_known(struct writer *writer, const char *key, uint64_t value, bool is_known)
@@ -178,12 +184,11 @@ static void write_settings(struct writer *writer, const struct port *port)
     write_enforcement(writer, port);
 }
 
-void json_model_port(struct writer *writer, const struct snapshot *snapshot, uint32_t index)
+void json_model_port_members(struct writer *writer, const struct snapshot *snapshot, uint32_t index)
 {
     const struct port *port = &snapshot->ports[index];
     const struct node *node = &snapshot->nodes[port->node];
     struct rate rate = snapshot_link_rate(snapshot, index);
-    writer_open_object(writer, NULL);
     writer_guid(writer, "guid", node->guid);
     writer_integer(writer, "port", port->number);
     writer_string(writer, "name", node->name);
@@ -208,6 +213,12 @@ void json_model_port(struct writer *writer, const struct snapshot *snapshot, uin
     write_settings(writer, port);
     if (snapshot->readings)
         write_reading(writer, &snapshot->readings[index], rate, snapshot->kind);
+}
+
+void json_model_port(struct writer *writer, const struct snapshot *snapshot, uint32_t port)
+{
+    writer_open_object(writer, NULL);
+    json_model_port_members(writer, snapshot, port);
     writer_close_object(writer);
 }
 
@@ -229,16 +240,20 @@ void json_model_managers(struct writer *writer, const char *key, const struct sn
     writer_close_array(writer);
 }
 
+void json_model_subject_members(struct writer *writer, const struct subject *subject)
+{
+    writer_guid(writer, "guid", subject->guid);
+    if (subject->port != SUBJECT_WHOLE_NODE)
+        writer_integer(writer, "port", subject->port);
+    writer_string(writer, "name", subject->name);
+}
+
 void json_model_subjects(struct writer *writer, const char *key, const GArray *subjects)
 {
     writer_open_array(writer, key);
     for (unsigned i = 0; i < subjects->len; i++) {
-        const struct subject *subject = &g_array_index(subjects, struct subject, i);
         writer_open_object(writer, NULL);
-        writer_guid(writer, "guid", subject->guid);
-        if (subject->port != SUBJECT_WHOLE_NODE)
-            writer_integer(writer, "port", subject->port);
-        writer_string(writer, "name", subject->name);
+        json_model_subject_members(writer, &g_array_index(subjects, struct subject, i));
         writer_close_object(writer);
     }
     writer_close_array(writer);

@@ -19,6 +19,11 @@ void json_model_alert(struct writer *writer, const struct alert *alert, bool sim
 
 /* Members of an object that the caller has opened. */
 void json_model_finding_members(struct writer *writer, const struct finding *finding);
+void json_model_port_members(struct writer *writer, const struct snapshot *snapshot,
+                             uint32_t index);
+void json_model_subject_members(struct writer *writer, const struct subject *subject);
+void json_model_counters(struct writer *writer, const char *key, const struct reading *reading,
+                         enum fabric_kind kind);
 void json_model_managers(struct writer *writer, const char *key, const struct snapshot *snapshot);
 void json_model_subjects(struct writer *writer, const char *key, const GArray *subjects);
 void json_model_findings(struct writer *writer, const char *key, const GPtrArray *findings);

@@ -99,11 +99,6 @@ struct switch_info wire_decode_switch_info(const uint8_t *payload)
     };
 }
 
-bool wire_decode_enforces_pkeys(const uint8_t *port_info)
-{
-    return get(port_info, IB_PORT_PART_EN_INB_F) || get(port_info, IB_PORT_PART_EN_OUTB_F);
-}
-
 uint16_t wire_decode_pkey(const uint8_t *block, unsigned slot)
 {
     const uint8_t *bytes = block + slot * sizeof(uint16_t);

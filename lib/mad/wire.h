@@ -117,7 +117,6 @@ struct wire_header wire_decode_header(const uint8_t mad[MAD_HEADER_BYTES]);
 
 bool wire_decode_node_info(const uint8_t *payload, struct node_info *info);
 struct switch_info wire_decode_switch_info(const uint8_t *payload);
-bool wire_decode_enforces_pkeys(const uint8_t *port_info);
 uint16_t wire_decode_pkey(const uint8_t *block, unsigned slot);
 
 /*

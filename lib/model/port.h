@@ -153,7 +153,8 @@ static inline bool port_has_lid(const struct port *port)
 /* Whether the LID is its base LID, or one of those that its LMC adds. */
 static inline bool port_owns_lid(const struct port *port, unsigned lid)
 {
-    return port_has_lid(port) && lid >= port->lid && lid < port->lid + (1U << port->lmc);
+    return port_has_lid(port) && lid >= port->lid && lid < port->lid + (1U << port->lmc) &&
+           lid <= LID_MAX_UNICAST;
 }
 
 /* The far end of its link, whether that link is up or lost; or NO_INDEX. */

@@ -31,6 +31,7 @@ struct snapshot {
 
     int64_t taken_at_us;   /* wall time; 0 if the source does not say */
     int64_t steady_us;     /* the same moment on a clock that never steps */
+    int64_t links_read_us; /* on that clock; earlier if this sweep read only counters */
     struct port_key local; /* the port from which the fabric was seen; GUID 0 if unknown */
     enum fabric_kind kind;
     bool simulated;
@@ -117,6 +118,17 @@ static inline bool snapshot_is_host_port(const struct snapshot *snapshot, uint32
 {
     enum node_type type = snapshot_node_of(snapshot, port)->type;
     return type == NODE_ADAPTER || type == NODE_ROUTER;
+}
+
+/* Whether the port has a link, and neither end is known to be short of Active. */
+static inline bool snapshot_link_forwards(const struct snapshot *snapshot, uint32_t port)
+{
+    const struct port *near = &snapshot->ports[port];
+    if (near->peer == NO_INDEX)
+        return false;
+    const struct port *far = &snapshot->ports[near->peer];
+    return (near->state == PORT_ACTIVE || near->state == PORT_UNKNOWN) &&
+           (far->state == PORT_ACTIVE || far->state == PORT_UNKNOWN);
 }
 
 /* True for exactly one end of each link: a loop over ports that tests this visits links once. */

@@ -4,5 +4,6 @@ report = declare_dependency(
     'fattree_json.c',
     'fattree_options.c',
     'fattree_text.c',
+    'subnet_json.c',
     dependencies: report_uses),
   dependencies: report_uses)

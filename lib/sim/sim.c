@@ -222,7 +222,9 @@ static void fill_in_settings(struct sim *sim, uint32_t index)
     if (!port->gid_prefix)
         port->gid_prefix = DEFAULT_GID_PREFIX;
     sim->ports[index].pkeys[0] = DEFAULT_PKEY;
-    sim->ports[index].enforces_pkeys = snapshot_addressed_port(sim->fabric, index) != index;
+    if (!(port->known & PORT_KNOWS_PKEY_ENFORCEMENT))
+        port->enforces_pkey_inbound = port->enforces_pkey_outbound =
+            snapshot_addressed_port(sim->fabric, index) != index;
     set_link_state(port, port->peer != NO_INDEX || !port->number);
     sim->ports[index].odd_speed = port->peer != NO_INDEX && !rate.speed;
 

@@ -68,7 +68,6 @@ struct sim_port {
     bool odd_speed; /* reports a code that no specification defines */
     struct sim_manager manager;
     uint16_t pkeys[SIM_PKEY_SLOTS];
-    bool enforces_pkeys;
 };
 
 struct sim_stats {

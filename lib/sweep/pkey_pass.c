@@ -70,6 +70,17 @@ static bool next(void *pointer, const struct snapshot *fabric, struct errand_ste
     return true;
 }
 
+/* The snapshot has this too, but may have read it minutes ago. */
+static void take_enforcement(struct errand *errand, const uint8_t *payload)
+{
+    struct port port = {0};
+    wire_decode_port_info(payload, NULL, &port);
+    bool enforces = port.enforces_pkey_inbound || port.enforces_pkey_outbound;
+    if (!enforces)
+        errand->link->state = PKEYS_NOT_ENFORCED;
+    errand->stage = enforces ? ASK_SIZE : DONE;
+}
+
 static void take_size(struct errand *errand, const uint8_t *payload)
 {
     struct node_info info;
@@ -105,16 +116,12 @@ static void take_keys(struct errand *errand, const uint8_t *payload)
 static void take(void *pointer, const struct snapshot *fabric, const uint8_t *payload)
 {
     struct errand *errand = pointer;
-    if (errand->stage == ASK_KEYS) {
-        take_keys(errand, payload);
-    } else if (errand->stage == ASK_SIZE) {
+    if (errand->stage == ASK_ENFORCEMENT)
+        take_enforcement(errand, payload);
+    else if (errand->stage == ASK_SIZE)
         take_size(errand, payload);
-    } else if (wire_decode_enforces_pkeys(payload)) {
-        errand->stage = ASK_SIZE;
-    } else {
-        errand->link->state = PKEYS_NOT_ENFORCED;
-        errand->stage = DONE;
-    }
+    else
+        take_keys(errand, payload);
 }
 
 GArray *pkey_pass_run(struct pkey_pass *pass, struct mad_engine *smp_engine,

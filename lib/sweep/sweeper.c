@@ -84,7 +84,7 @@ void sweeper_focus(struct sweeper *sweeper, uint64_t guid)
 
 struct mad_engine *sweeper_smp_engine(struct sweeper *sweeper)
 {
-    return sweeper->engines[MAD_SMI];
+    return sweeper->transport->ops->fetch ? NULL : sweeper->engines[MAD_SMI];
 }
 
 struct sweep_stats sweeper_stats(const struct sweeper *sweeper)
@@ -140,7 +140,7 @@ static bool read_links(struct sweeper *sweeper, struct snapshot *fabric, struct 
     if (!walk_fabric(fabric, &plan, error))
         return false;
     silences_prune(sweeper->silences[MAD_SMI]);
-    sweeper->links_read_at_us = fabric->steady_us;
+    sweeper->links_read_at_us = fabric->links_read_us = fabric->steady_us;
     sweeper->links_are_due = false;
     sweeper->link_seconds = seconds_since(sweeper, fabric->steady_us);
     return true;
@@ -184,6 +184,7 @@ static struct snapshot *fetch(struct sweeper *sweeper, unsigned parts, int64_t w
         return NULL;
     struct snapshot *fabric = picture_topology(picture, sweeper->last, wall_us);
     stamp(sweeper, fabric, wall_us);
+    fabric->links_read_us = fabric->steady_us;
     seal(sweeper, fabric);
     if (picture->readings)
         picture_advance_readings(fabric, picture, sweeper->last);

@@ -53,7 +53,8 @@ void sweeper_focus(struct sweeper *sweeper, uint64_t guid);
 /* For the time between sweeps: tries silent devices, so that the next sweep can read them. */
 void sweeper_probe_silent(struct sweeper *sweeper, struct mad_watcher watcher);
 
-/* For passes between sweeps, which so share its window and its counts. Borrowed. */
+/* For passes between sweeps, which so share its window and its counts. Borrowed. NULL on
+ * a fabric that is read through its manager, without MADs. */
 struct mad_engine *sweeper_smp_engine(struct sweeper *sweeper);
 
 /* May be called from the watcher. */
