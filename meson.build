@@ -23,6 +23,7 @@ endif
 
 glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
 expat = dependency('expat')
+gnutls = dependency('gnutls')
 jansson = dependency('jansson')
 libcsv = cc.find_library('csv', has_headers: 'csv.h')
 libibmad = dependency('libibmad', include_type: 'system')

@@ -33,6 +33,27 @@ struct body_source body_from_text(GString *text)
     return (struct body_source){hand_over_text, free_text, text};
 }
 
+uint64_t body_digest(struct body_source source)
+{
+    g_autoptr(GString) piece = g_string_new(NULL);
+    uint32_t crc = 0, adler = 1;
+    for (bool more = true; more; g_string_truncate(piece, 0)) {
+        more = source.produce(source.state, piece);
+        crc = crc32_z(crc, (Bytef *)piece->str, piece->len);
+        adler = adler32_z(adler, (Bytef *)piece->str, piece->len);
+    }
+    return (uint64_t)crc << 32 | adler;
+}
+
+GString *body_collect(struct body_source source)
+{
+    GString *text = g_string_new(NULL);
+    while (source.produce(source.state, text))
+        continue;
+    source.free(source.state);
+    return text;
+}
+
 static void refill(struct body *body)
 {
     if (body->sent < body->piece->len)
@@ -76,9 +97,8 @@ static ssize_t read_body(void *pointer, uint64_t position, char *buffer, size_t 
     return length ? (ssize_t)length : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
-static void free_body(void *pointer)
+void body_free(struct body *body)
 {
-    struct body *body = pointer;
     if (body->compressing)
         deflateEnd(&body->deflater);
     body->source.free(body->source.state);
@@ -86,24 +106,35 @@ static void free_body(void *pointer)
     g_free(body);
 }
 
-struct MHD_Response *body_response(struct body_source source, bool may_gzip)
+struct body *body_new(struct body_source source)
 {
     struct body *body = g_new(struct body, 1);
     *body = (struct body){source, g_string_new(NULL), .started_at_us = g_get_monotonic_time()};
     refill(body);
+    return body;
+}
+
+uint64_t body_tag(const struct body *body)
+{
+    return body->source.tag || !body->exhausted ? body->source.tag
+                                                : body_digest(body_from_text(body->piece));
+}
+
+struct MHD_Response *body_response(struct body *body, bool may_gzip)
+{
     body->compressing = may_gzip && body->piece->len >= MIN_GZIP_BYTES &&
                         deflateInit2(&body->deflater, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS,
                                      GZIP_MEMORY, Z_DEFAULT_STRATEGY) == Z_OK;
     if (body->exhausted && !body->compressing) {
         struct MHD_Response *whole = MHD_create_response_from_buffer(
             body->piece->len, body->piece->str, MHD_RESPMEM_MUST_COPY);
-        free_body(body);
+        body_free(body);
         return whole;
     }
-    struct MHD_Response *response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES,
-                                                                      read_body, body, free_body);
+    struct MHD_Response *response = MHD_create_response_from_callback(
+        MHD_SIZE_UNKNOWN, PIECE_BYTES, read_body, body, (MHD_ContentReaderFreeCallback)body_free);
     if (!response)
-        free_body(body);
+        body_free(body);
     else if (body->compressing)
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
     return response;

@@ -70,25 +70,46 @@ void resource_fabrics(struct request *request)
     request_respond_json(request, &writer);
 }
 
-static char *position_cursor(const struct view *view, uint32_t item)
+static bool concerns(const struct finding *finding, uint64_t guid)
 {
-    return g_strdup_printf("%u", item + 1);
+    for (unsigned i = 0; i < finding->subjects->len; i++)
+        if (g_array_index(finding->subjects, struct subject, i).guid == guid)
+            return true;
+    return false;
 }
 
 static bool fits(const struct finding *finding, const struct page_filter *filter)
 {
     return (filter->severity < 0 || (int)finding->severity == filter->severity) &&
-           (!filter->text || strcmp(finding->rule, filter->text) == 0);
+           (!filter->text || strcmp(finding->rule, filter->text) == 0) &&
+           (!filter->guid || concerns(finding, filter->guid));
 }
 
 static void respond_filtered(struct request *request, const struct page_list *list, int choice,
                              uint32_t count)
 {
     struct page_filter filter = {choice, -1, (char *)request_parameter(request, "rule")};
-    uint64_t first = 0;
     if (request_choice(request, "severity", severity_names, SEVERITY_COUNT, &filter.severity) &&
-        request_integer(request, "after", 0, UINT32_MAX, &first))
-        page_respond(request, list, &filter, first, count);
+        request_guid(request, "guid", &filter.guid))
+        page_respond_sorted(request, list, &filter, count);
+}
+
+static char *finding_cursor(const struct view *view, uint32_t item)
+{
+    const struct finding *finding = view->findings->pdata[item];
+    g_autofree char *identity = finding_identity(finding);
+    return g_strconcat(finding->rule, ":", identity, NULL);
+}
+
+static char *finding_severity(const struct view *view, uint32_t item,
+                              const struct page_filter *filter)
+{
+    return g_strdup_printf("%d", ((struct finding *)view->findings->pdata[item])->severity);
+}
+
+static char *finding_rule(const struct view *view, uint32_t item, const struct page_filter *filter)
+{
+    return g_strdup(((struct finding *)view->findings->pdata[item])->rule);
 }
 
 static bool finding_matches(const struct view *view, uint32_t item,
@@ -106,7 +127,10 @@ static void write_finding(struct writer *writer, const struct view *view, uint32
 
 void resource_findings(struct request *request)
 {
-    static const struct page_list list = {finding_matches, write_finding, position_cursor};
+    static const struct page_order orders[] = {
+        {"severity", finding_severity}, {"rule", finding_rule}, {0}};
+    static const struct page_list list = {finding_matches, write_finding, finding_cursor, orders,
+                                          "-severity"};
     /* Before the first sweep, an empty list would read as a sound fabric. */
     if (!request->view->vitals.seeing && !request->view->findings->len)
         request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the first sweep is not finished");
@@ -126,9 +150,29 @@ static void write_alert(struct writer *writer, const struct view *view, uint32_t
     json_model_alert(writer, view->alerts->pdata[item], view->vitals.simulated);
 }
 
+static char *alert_cursor(const struct view *view, uint32_t item)
+{
+    return g_strdup(((struct alert *)view->alerts->pdata[item])->id);
+}
+
+static char *alert_start(const struct view *view, uint32_t item, const struct page_filter *filter)
+{
+    return g_strdup_printf("%" PRId64, ((struct alert *)view->alerts->pdata[item])->started_at_us);
+}
+
+static char *alert_severity(const struct view *view, uint32_t item,
+                            const struct page_filter *filter)
+{
+    const struct alert *alert = view->alerts->pdata[item];
+    return g_strdup_printf("%d %" PRId64, alert->finding->severity, alert->started_at_us);
+}
+
 void resource_alerts(struct request *request)
 {
-    static const struct page_list list = {alert_matches, write_alert, position_cursor};
+    static const struct page_order orders[] = {
+        {"started_at", alert_start}, {"severity", alert_severity}, {0}};
+    static const struct page_list list = {alert_matches, write_alert, alert_cursor, orders,
+                                          "-started_at"};
     static const char *const states[] = {"firing", "resolved", "all"};
     int state = ALERTS_FIRING;
     if (request_choice(request, "state", states, G_N_ELEMENTS(states), &state))

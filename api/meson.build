@@ -1,8 +1,11 @@
-api_uses = [config, store, libmicrohttpd, zlib]
+api_uses = [config, store, gnutls, libmicrohttpd, zlib]
 api = declare_dependency(
   link_with: static_library('api',
     'access.c',
+    'credentials.c',
+    'csv_table.c',
     'exposition.c',
+    'listener.c',
     'route_view.c', 'subnet_resources.c',
     'body.c', 'fabric_resources.c', 'health_resources.c', 'history_resources.c', 'metrics.c',
     'page.c', 'port_metrics.c', 'request.c', 'server.c', 'view.c',

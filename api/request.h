@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/body.h"
+#include "api/credentials.h"
 #include "api/view.h"
 #include "formats/json_writer.h"
 
@@ -11,6 +12,11 @@ enum { REQUEST_MAX_CAPTURES = 2 };
 /* What stays the same while the server runs. */
 struct site {
     const char *url, *token_path, *token;
+    const struct credentials *credentials;
+};
+
+struct header {
+    const char *name, *value;
 };
 
 struct request {
@@ -21,9 +27,14 @@ struct request {
     GPtrArray *views; /* every fabric's; `view` is the one asked for, or else the first */
     const struct site *site;
     enum MHD_Result outcome;
+    bool is_change;
+    struct header extra_header; /* set it before responding, to have it sent */
 };
 
-/* A resource answers exactly once, with one of these. */
+/*
+ * A resource answers exactly once, with one of these. They see to gzip, ETags and CORS, and turn a
+ * list of JSON into CSV if that is asked for.
+ */
 void request_respond(struct request *request, unsigned status, const char *content_type,
                      struct body_source body);
 void request_respond_text(struct request *request, unsigned status, const char *text);
@@ -31,11 +42,24 @@ void request_respond_text(struct request *request, unsigned status, const char *
 /* Takes over the writer's text. */
 void request_respond_json(struct request *request, struct writer *writer);
 
+/* A list that is already in the format asked for. `next` may be NULL. */
+void request_respond_page(struct request *request, struct body_source body, const char *next);
+
+/* Takes over a response that is sent as it is, but for our headers. Accepts NULL. */
+void request_queue(struct request *request, unsigned status, const char *content_type,
+                   struct MHD_Response *response);
+
 /* RFC 9457 problem details. Returns false. */
 bool request_refuse(struct request *request, unsigned status, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* NULL if the query does not have it. */
+bool request_wants_csv(const struct request *request);
+
+/* The Origin header, if it is one of allowed_origins; else NULL. */
+const char *request_allowed_origin(const struct request *request);
+
+/* Each is NULL if the request does not have it. */
+const char *request_header(const struct request *request, const char *name);
 const char *request_parameter(const struct request *request, const char *name);
 
 /*
@@ -46,6 +70,7 @@ bool request_integer(struct request *request, const char *name, uint64_t minimum
                      uint64_t *value);
 bool request_choice(struct request *request, const char *name, const char *const *choices,
                     size_t count, int *index);
+bool request_guid(struct request *request, const char *name, uint64_t *guid);
 bool request_time(struct request *request, const char *name, int64_t *wall_us);
 
 /* For a resource that spans fabrics: whether `fabric` is absent, or names this view's. */

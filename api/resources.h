@@ -7,6 +7,7 @@
 void resource_identity(struct request *request);
 
 /* fabric_resources.c */
+void resource_search(struct request *request);
 void resource_nodes(struct request *request);
 void resource_node(struct request *request);
 void resource_links(struct request *request);

@@ -1,24 +1,22 @@
 #include "api/server.h"
 
 #include "api/access.h"
+#include "api/csv_table.h"
+#include "api/listener.h"
 #include "api/resources.h"
-#include "model/error.h"
 
-#include <errno.h>
-#include <netdb.h>
 #include <string.h>
-#include <unistd.h>
 
 /* libmicrohttpd has renamed this status between the versions that we build with. */
 enum { HTTP_TOO_LARGE = 413 };
-enum { THREADS = 4, MAX_CONNECTIONS = 256, IDLE_SECONDS = 30 };
+
+/* Without the admin token, a client can make us hold no more than this. */
+enum { MAX_STRANGER_BODY_BYTES = 1 << 14 };
 
 struct server {
-    int socket; /* -1 once libmicrohttpd owns it */
-    char *url;
+    struct listener *listener;
     struct site site;
     struct change_desk desk;
-    struct MHD_Daemon *daemon;
     GMutex lock;
     GPtrArray *views; /* replaced whole, so that a request can hold it */
 };
@@ -29,34 +27,37 @@ static void resource_index(struct request *request);
 
 enum route_trait {
     SPANS_FABRICS = 1 << 0, /* needs no `fabric` even where there are several */
+    NEEDS_NO_TOKEN = 1 << 1,
+    PUBLIC = SPANS_FABRICS | NEEDS_NO_TOKEN,
 };
 
 static const struct route_entry {
     const char *pattern; /* a {name} matches one segment */
     void (*resource)(struct request *request);
-    const char *parameters; /* besides `fabric` */
+    const char *parameters; /* besides `fabric`, and `format` where there is a CSV table */
     unsigned traits;
 } routes[] = {
-    {"/", resource_index, "", SPANS_FABRICS},
+    {"/", resource_index, "", PUBLIC},
     {"/api/v1/fabrics", resource_fabrics, "", SPANS_FABRICS},
     {"/api/v1/summary", resource_summary, ""},
-    {"/api/v1/alerts", resource_alerts, "state rule severity " PAGED},
-    {"/api/v1/findings", resource_findings, "rule severity " PAGED},
+    {"/api/v1/alerts", resource_alerts, "state rule severity guid sort " PAGED},
+    {"/api/v1/findings", resource_findings, "rule severity guid sort " PAGED},
     {"/api/v1/events", resource_events, "type " PAGED},
     {"/api/v1/fattree", resource_fattree, ""},
     {"/api/v1/sm", resource_sm, ""},
     {"/api/v1/routes", resource_routes, "guid"},
     {"/api/v1/trace", resource_trace, "from to"},
-    {"/api/v1/nodes", resource_nodes, "type name " PAGED},
+    {"/api/v1/search", resource_search, "q sort " PAGED},
+    {"/api/v1/nodes", resource_nodes, "type name sort " PAGED},
     {"/api/v1/nodes/{guid}", resource_node, ""},
-    {"/api/v1/links", resource_links, PAGED},
-    {"/api/v1/ports", resource_ports, "guid state " PAGED},
+    {"/api/v1/links", resource_links, "guid name speed sort " PAGED},
+    {"/api/v1/ports", resource_ports, "guid name state sort " PAGED},
     {"/api/v1/ports/{guid}/{port}", resource_port, ""},
     {"/api/v1/ports/{guid}/{port}/history", resource_port_history, "counter from to step"},
-    {"/api/v1/identity", resource_identity, "challenge", SPANS_FABRICS},
+    {"/api/v1/identity", resource_identity, "challenge", PUBLIC},
     {"/metrics", resource_metrics, "detail", SPANS_FABRICS},
-    {"/healthz", resource_healthz, "", SPANS_FABRICS},
-    {"/readyz", resource_readyz, "", SPANS_FABRICS},
+    {"/healthz", resource_healthz, "", PUBLIC},
+    {"/readyz", resource_readyz, "", PUBLIC},
 };
 
 static void resource_index(struct request *request)
@@ -100,8 +101,7 @@ static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, c
                                        const char *value)
 {
     struct parameter_check *check = context;
-    if (*name && strcmp(name, "fabric") != 0 &&
-        !g_strv_contains((const char *const *)check->known, name))
+    if (*name && !g_strv_contains((const char *const *)check->known, name))
         check->unknown = name;
     return MHD_YES;
 }
@@ -109,13 +109,19 @@ static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, c
 /* A misspelt filter must not quietly give the unfiltered answer. */
 static bool check_parameters(struct request *request, const struct route_entry *route)
 {
-    g_auto(GStrv) known = g_strsplit(route->parameters, " ", 0);
+    static const char *const formats[] = {"json", "csv"};
+    bool is_table = csv_table_exists(request->path);
+    g_autofree char *names =
+        g_strconcat(route->parameters, is_table ? " format" : "", " fabric", NULL);
+    g_auto(GStrv) known = g_strsplit(g_strchug(names), " ", 0);
     struct parameter_check check = {known};
     MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, check_parameter, &check);
-    return !check.unknown ||
-           request_refuse(request, MHD_HTTP_BAD_REQUEST, "there is no parameter '%s' here; %s%s",
-                          check.unknown, *known ? "there are: " : "there are none",
-                          route->parameters);
+    if (check.unknown)
+        return request_refuse(request, MHD_HTTP_BAD_REQUEST,
+                              "there is no parameter '%s' here; there are: %s", check.unknown,
+                              names);
+    return !is_table ||
+           request_choice(request, "format", formats, G_N_ELEMENTS(formats), &(int){0});
 }
 
 static bool choose_fabric(struct request *request, bool optional)
@@ -171,35 +177,77 @@ static bool is_read(const char *method)
     return strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0;
 }
 
+static const struct route_entry *find_route(struct request *request)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(routes); i++)
+        if (matches(request, routes[i].pattern))
+            return &routes[i];
+    return NULL;
+}
+
+static void refuse_unrouted(struct request *request, const struct change_desk *desk,
+                            const char *method)
+{
+    g_autoptr(GString) allowed = g_string_new(find_route(request) ? "GET, HEAD" : "");
+    for (const struct change_route *route = desk->routes; route->method; route++)
+        if (matches(request, route->pattern))
+            g_string_append_printf(allowed, "%s%s", allowed->len ? ", " : "", route->method);
+    if (!allowed->len) {
+        request_refuse(request, MHD_HTTP_NOT_FOUND,
+                       "there is nothing at %s; /openapi.json lists the paths", request->path);
+        return;
+    }
+    request->extra_header = (struct header){MHD_HTTP_HEADER_ALLOW, allowed->str};
+    request_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "%s takes %s; not %s", request->path,
+                   allowed->str, method);
+}
+
 static void dispatch(struct request *request, const struct change_desk *desk, const char *method,
                      const GString *body)
 {
     for (const struct change_route *route = desk->routes; route->method; route++) {
         if (strcmp(method, route->method) == 0 && matches(request, route->pattern)) {
-            if (access_check_token(request) && choose_fabric(request, false))
+            if (access_check_admin(request) &&
+                check_parameters(request, &(struct route_entry){.parameters = ""}) &&
+                choose_fabric(request, false))
                 apply_change(request, desk, route, body);
             return;
         }
     }
-    const struct route_entry *route = routes, *end = routes + G_N_ELEMENTS(routes);
-    while (route < end && !matches(request, route->pattern))
-        route++;
-    if (route == end)
-        request_refuse(request, MHD_HTTP_NOT_FOUND, "there is nothing at %s; / lists the paths",
-                       request->path);
-    else if (!is_read(method))
-        request_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "%s does not take %s", request->path,
-                       method);
-    else if (check_parameters(request, route) &&
+    const struct route_entry *route = is_read(method) ? find_route(request) : NULL;
+    if (strcmp(method, MHD_HTTP_METHOD_OPTIONS) == 0)
+        access_answer_preflight(request);
+    else if (strcmp(method, MHD_HTTP_METHOD_POST) == 0 && strcmp(request->path, "/dologin") == 0)
+        access_log_in(request, body);
+    else if (!route)
+        refuse_unrouted(request, desk, method);
+    else if ((route->traits & NEEDS_NO_TOKEN || access_check_reader(request)) &&
+             check_parameters(request, route) &&
              choose_fabric(request, route->traits & SPANS_FABRICS))
         route->resource(request);
 }
 
-static bool announces_too_much(struct MHD_Connection *connection)
+/* What can be refused from the headers alone. */
+static bool admit(struct request *request)
 {
-    const char *length =
-        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    return length && g_ascii_strtoull(length, NULL, 10) > CHANGE_MAX_BODY_BYTES;
+    const char *announced = request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    uint64_t length = announced ? g_ascii_strtoull(announced, NULL, 10) : 0;
+    if (!listener_check_room(request) || !access_check_host(request))
+        return false;
+    if (length > CHANGE_MAX_BODY_BYTES)
+        return request_refuse(request, HTTP_TOO_LARGE, "a body may have at most %d bytes",
+                              CHANGE_MAX_BODY_BYTES);
+    return length <= MAX_STRANGER_BODY_BYTES || access_check_admin(request);
+}
+
+/* A body that did not announce its length cannot be answered midway, only cut off. */
+static bool take_upload(const struct request *request, GString *body, const char *upload,
+                        size_t *upload_size)
+{
+    g_string_append_len(body, upload, *upload_size);
+    *upload_size = 0;
+    return body->len <= MAX_STRANGER_BODY_BYTES ||
+           (body->len <= CHANGE_MAX_BODY_BYTES && access_is_admin(request));
 }
 
 /* Called first with the headers, then with each piece of the body, and last with nothing. */
@@ -208,29 +256,25 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *upload, size_t *upload_size, void **state)
 {
     struct server *server = context;
-    struct request request = {connection, path, .site = &server->site, .outcome = MHD_NO};
-    GString *body = *state;
-    if (!body && announces_too_much(connection)) {
-        request_refuse(&request, HTTP_TOO_LARGE, "a body may have at most %d bytes",
-                       CHANGE_MAX_BODY_BYTES);
-        return request.outcome;
-    }
-    if (!body) {
-        *state = g_string_new(NULL);
-        return MHD_YES;
-    }
-    if (*upload_size) {
-        g_string_append_len(body, upload, *upload_size);
-        *upload_size = 0;
-        return body->len <= CHANGE_MAX_BODY_BYTES ? MHD_YES : MHD_NO;
-    }
-
     g_mutex_lock(&server->lock);
-    g_autoptr(GPtrArray) views = request.views = g_ptr_array_ref(server->views);
+    g_autoptr(GPtrArray) views = g_ptr_array_ref(server->views);
     g_mutex_unlock(&server->lock);
-    request.view = view_ref(views->pdata[0]);
-    if (access_check_host(&request))
-        dispatch(&request, &server->desk, method, body);
+    struct request request = {connection,
+                              path,
+                              .view = view_ref(views->pdata[0]),
+                              .views = views,
+                              .site = &server->site,
+                              .outcome = MHD_NO,
+                              .is_change = !is_read(method)};
+    if (*upload_size) {
+        if (*state && take_upload(&request, *state, upload, upload_size))
+            request.outcome = MHD_YES;
+    } else if (*state) {
+        dispatch(&request, &server->desk, method, *state);
+    } else if (admit(&request)) {
+        *state = g_string_new(NULL);
+        request.outcome = MHD_YES;
+    }
     clear_captures(&request);
     view_unref(request.view);
     return request.outcome;
@@ -243,33 +287,13 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
         g_string_free(*body, TRUE);
 }
 
-static char *describe_socket(int socket)
+struct server *server_new(const struct config *config, GError **error)
 {
-    struct sockaddr_storage address = {0};
-    socklen_t length = sizeof address;
-    char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
-    getsockname(socket, (struct sockaddr *)&address, &length);
-    getnameinfo((struct sockaddr *)&address, length, host, sizeof host, port, sizeof port,
-                NI_NUMERICHOST | NI_NUMERICSERV);
-    return g_strdup_printf(address.ss_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host,
-                           port);
-}
-
-struct server *server_new(const struct listen_address *address, GError **error)
-{
-    int fd = socket(address->socket.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0 ||
-        bind(fd, (const struct sockaddr *)&address->socket, address->length) < 0 ||
-        listen(fd, SOMAXCONN) < 0) {
-        error_set(error, "cannot listen on %s: %s. %shoose another address with --listen",
-                  address->text, g_strerror(errno),
-                  errno == EADDRINUSE ? "Stop what is using it, or c" : "C");
-        if (fd >= 0)
-            close(fd);
+    struct listener *listener = listener_new(config, error);
+    if (!listener)
         return NULL;
-    }
     struct server *server = g_new(struct server, 1);
-    *server = (struct server){fd, describe_socket(fd), .views = g_ptr_array_new()};
+    *server = (struct server){listener, .views = g_ptr_array_new()};
     g_mutex_init(&server->lock);
     return server;
 }
@@ -277,16 +301,10 @@ struct server *server_new(const struct listen_address *address, GError **error)
 bool server_start(struct server *server, struct site site, struct change_desk desk, GError **error)
 {
     server->site = site;
-    server->site.url = server->url;
+    server->site.url = server_url(server);
+    server->site.credentials = listener_credentials(server->listener);
     server->desk = desk;
-    server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server,
-        MHD_OPTION_LISTEN_SOCKET, server->socket, MHD_OPTION_THREAD_POOL_SIZE, THREADS,
-        MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
-        MHD_OPTION_NOTIFY_COMPLETED, on_request_end, NULL, MHD_OPTION_END);
-    server->socket = -1;
-    return server->daemon ||
-           error_set(error, "cannot start the HTTP server: %s", g_strerror(errno));
+    return listener_start(server->listener, on_request, on_request_end, server, error);
 }
 
 void server_publish(struct server *server, struct view *view)
@@ -307,19 +325,15 @@ void server_publish(struct server *server, struct view *view)
 
 const char *server_url(const struct server *server)
 {
-    return server->url;
+    return listener_url(server->listener);
 }
 
 void server_free(struct server *server)
 {
     if (!server)
         return;
-    if (server->daemon)
-        MHD_stop_daemon(server->daemon);
-    if (server->socket >= 0)
-        close(server->socket);
+    listener_free(server->listener);
     g_ptr_array_unref(server->views);
     g_mutex_clear(&server->lock);
-    g_free(server->url);
     g_free(server);
 }

@@ -7,10 +7,11 @@
 struct server;
 
 /* Takes the address, so that a clash shows at once, but answers nothing until it is started. */
-struct server *server_new(const struct listen_address *address, GError **error);
+struct server *server_new(const struct config *config, GError **error);
 void server_free(struct server *server); /* accepts NULL */
 
-/* A view must have been published. The site's strings are borrowed; its URL is filled in. */
+/* A view must have been published. The site's strings are borrowed; the server fills in its URL and
+ * credentials. */
 bool server_start(struct server *server, struct site site, struct change_desk desk, GError **error);
 
 /* Takes over the reference. Replaces the view of the fabric of that name, or adds a fabric. */

@@ -7,8 +7,10 @@
 
 #include <curl/curl.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CONNECT_SECONDS = 5, REQUEST_SECONDS = 60, MAX_ANSWER_BYTES = 1 << 30 };
+enum { HTTP_UNAUTHORIZED = 401 };
 
 struct client {
     const struct options *options;
@@ -16,6 +18,8 @@ struct client {
     CURL *curl;
     long status;
     GPtrArray *texts;
+    const char *token_file, *ca_file; /* NULL unless the user names them */
+    char *read_token;                 /* NULL until the daemon has asked for one */
 };
 
 static char *default_url(const struct options *options, GError **error)
@@ -23,9 +27,7 @@ static char *default_url(const struct options *options, GError **error)
     if (g_getenv("FABWATCH_URL"))
         return g_strdup(g_getenv("FABWATCH_URL"));
     const char *path = options->config ? options->config : config_default_path();
-    struct listen_address address;
-    return config_read_listen(path, &address, error) ? g_strconcat("http://", address.text, NULL)
-                                                     : NULL;
+    return config_read_url(path, error);
 }
 
 struct client *client_new(const struct options *options, GError **error)
@@ -38,6 +40,9 @@ struct client *client_new(const struct options *options, GError **error)
     struct client *client = g_new(struct client, 1);
     *client =
         (struct client){options, url, curl_easy_init(), 0, g_ptr_array_new_with_free_func(g_free)};
+    client->token_file =
+        options->token_file ? options->token_file : g_getenv("FABWATCH_TOKEN_FILE");
+    client->ca_file = options->ca_file ? options->ca_file : g_getenv("FABWATCH_CA_FILE");
     return client;
 }
 
@@ -45,6 +50,7 @@ void client_free(struct client *client)
 {
     curl_easy_cleanup(client->curl);
     g_ptr_array_unref(client->texts);
+    g_free(client->read_token);
     g_free(client->url);
     g_free(client);
 }
@@ -72,6 +78,10 @@ static CURLcode perform(struct client *client, const struct call *call, GString 
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, answer);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+    if (client->ca_file) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, client->ca_file);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    }
     if (call->body) {
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body);
         curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
@@ -93,7 +103,14 @@ static json_t *exchange(struct client *client, const struct call *call, GError *
     CURLcode result = perform(client, call, answer);
     json_auto_t *value = json_loadb(answer->str, answer->len, 0, NULL);
     const char *detail = client_text(client, value, "detail");
-    if (result != CURLE_OK)
+    if (result == CURLE_PEER_FAILED_VERIFICATION)
+        error_set(error,
+                  "the certificate of %s is not trusted, is out of date or is for another name. "
+                  "--ca-file names its issuer's",
+                  client->url);
+    else if (result == CURLE_SSL_CACERT_BADFILE && client->ca_file)
+        error_set(error, "cannot read PEM certificates from %s", client->ca_file);
+    else if (result != CURLE_OK)
         error_set(error,
                   "cannot ask the daemon at %s: %s. Is fabwatchd running? --url names another",
                   client->url, curl_easy_strerror(result));
@@ -125,28 +142,6 @@ static char *path_of(const struct client *client, const char *resource, const ch
     return g_string_free(path, FALSE);
 }
 
-json_t *client_get(struct client *client, const char *resource, const char *const *query,
-                   GError **error)
-{
-    g_autofree char *path = path_of(client, resource, query);
-    return exchange(client, &(struct call){"GET", path}, error);
-}
-
-json_t *client_get_all(struct client *client, const char *resource, const char *const *query,
-                       GError **error)
-{
-    json_auto_t *items = json_array();
-    for (json_auto_t *page = client_get(client, resource, query, error); page;) {
-        json_array_extend(items, json_object_get(page, "items"));
-        g_autofree char *next = g_strdup(json_string_value(json_object_get(page, "next")));
-        if (!next || *next != '/')
-            return json_incref(items);
-        json_decref(page);
-        page = exchange(client, &(struct call){"GET", next}, error);
-    }
-    return NULL;
-}
-
 /* Where the last request really went, as the daemon spells its own address. */
 static char *connected_url(const struct client *client)
 {
@@ -159,30 +154,54 @@ static char *connected_url(const struct client *client)
     return g_uri_join(0, lower, NULL, address, port, "", NULL, NULL);
 }
 
-/* Any local user can listen on a free port and wait for an administrator's token. */
-static char *proven_token(struct client *client, GError **error)
+static bool is_proved(struct client *client, const json_t *identity, const char *token,
+                      const char *challenge)
 {
+    g_autofree char *url = connected_url(client), *proof = token_proof(token, url, challenge);
+    return token_equal(proof, client_text(client, identity, "proof")) ||
+           token_equal(proof, client_text(client, identity, "read_proof"));
+}
+
+/* The user's, or else the one that the daemon names. */
+static const char *token_path(struct client *client, const json_t *identity, bool for_change,
+                              GError **error)
+{
+    if (client->token_file)
+        return client->token_file;
+    const char *reader = client_text(client, identity, "read_token_file");
+    const char *admin = client_text(client, identity, "token_file");
+    const char *path =
+        for_change || (access(reader, R_OK) != 0 && access(admin, R_OK) == 0) ? admin : reader;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return path;
+    error_set(error,
+              "%s needs the token in %s. Run this as the daemon's user or as root, "
+              "or give --token-file",
+              for_change ? "a change" : "reading", path);
+    return NULL;
+}
+
+/*
+ * Any local user can listen on a free port and wait for an administrator's token. A certificate is
+ * proof enough only for a file that the user chose: a listener could name any file at all.
+ */
+static char *proven_token(struct client *client, bool for_change, GError **error)
+{
+    if (client->token_file && g_ascii_strncasecmp(client->url, "https:", strlen("https:")) == 0)
+        return token_read(client->token_file, error);
     g_autofree char *challenge = token_random();
-    json_auto_t *identity =
-        client_get(client, "identity", (const char *[]){"challenge", challenge, NULL}, error);
-    if (!identity)
+    g_autofree char *query =
+        path_of(client, "identity", (const char *[]){"challenge", challenge, NULL});
+    json_auto_t *identity = exchange(client, &(struct call){"GET", query}, error);
+    const char *path = identity ? token_path(client, identity, for_change, error) : NULL;
+    if (!path)
         return NULL;
-    const char *path = client->options->token_file ? client->options->token_file
-                                                   : client_text(client, identity, "token_file");
-    if (!client->options->token_file && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        error_set(error,
-                  "a change needs the token in %s. Run this as the daemon's user or as root, "
-                  "or give --token-file",
-                  path);
-        return NULL;
-    }
     g_autofree char *token = token_read(path, error);
     if (!token) {
-        g_prefix_error(error, "a change needs the daemon's token: ");
+        g_prefix_error(error, "%s needs the daemon's token: ", for_change ? "a change" : "reading");
         return NULL;
     }
-    g_autofree char *url = connected_url(client), *proof = token_proof(token, url, challenge);
-    if (token_equal(proof, client_text(client, identity, "proof")))
+    if (is_proved(client, identity, token, challenge))
         return g_steal_pointer(&token);
     error_set(error,
               "what listens at %s is not the daemon that owns %s, so it was not given the token",
@@ -190,10 +209,45 @@ static char *proven_token(struct client *client, GError **error)
     return NULL;
 }
 
+static json_t *get(struct client *client, const char *path, GError **error)
+{
+    json_t *value =
+        exchange(client, &(struct call){"GET", path, .token = client->read_token}, error);
+    if (client->status != HTTP_UNAUTHORIZED || client->read_token)
+        return value;
+    g_clear_error(error);
+    client->read_token = proven_token(client, false, error);
+    return client->read_token
+               ? exchange(client, &(struct call){"GET", path, .token = client->read_token}, error)
+               : NULL;
+}
+
+json_t *client_get(struct client *client, const char *resource, const char *const *query,
+                   GError **error)
+{
+    g_autofree char *path = path_of(client, resource, query);
+    return get(client, path, error);
+}
+
+json_t *client_get_all(struct client *client, const char *resource, const char *const *query,
+                       GError **error)
+{
+    json_auto_t *items = json_array();
+    for (json_auto_t *page = client_get(client, resource, query, error); page;) {
+        json_array_extend(items, json_object_get(page, "items"));
+        g_autofree char *next = g_strdup(json_string_value(json_object_get(page, "next")));
+        if (!next || *next != '/')
+            return json_incref(items);
+        json_decref(page);
+        page = get(client, next, error);
+    }
+    return NULL;
+}
+
 json_t *client_change(struct client *client, const char *method, const char *resource,
                       const json_t *body, GError **error)
 {
-    g_autofree char *token = proven_token(client, error);
+    g_autofree char *token = proven_token(client, true, error);
     g_autofree char *path = path_of(client, resource, NULL),
                     *text = body ? json_dumps(body, 0) : NULL;
     return token ? exchange(client, &(struct call){method, path, text ? text : "{}", token}, error)

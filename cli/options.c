@@ -12,6 +12,8 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
          "NAME"},
         {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &options->token_file,
          "Take its token from this file", "FILE"},
+        {"ca-file", 0, 0, G_OPTION_ARG_FILENAME, &options->ca_file,
+         "Trust its certificate if it is, or was issued by, one in this file", "FILE"},
         {0},
     };
     const GOptionEntry for_source[] = {
@@ -67,6 +69,7 @@ void options_clear(struct options *options)
     g_free(options->node_name_map);
     g_free(options->url);
     g_free(options->token_file);
+    g_free(options->ca_file);
     g_free(options->fabric);
     g_strfreev(options->arguments);
 }

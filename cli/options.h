@@ -12,7 +12,7 @@ struct options {
     char *config;
     char *node_name_map;
     gboolean json;
-    char *url, *token_file, *fabric;
+    char *url, *token_file, *ca_file, *fabric;
     char **arguments; /* ends in NULL */
 };
 

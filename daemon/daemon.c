@@ -246,7 +246,7 @@ static bool start(struct daemon *daemon, GError **error)
     const struct daemon_options *options = daemon->options;
     if (!make_loop(daemon, error) ||
         !(daemon->config = config_load(options->config_path, options->overrides, error)) ||
-        !(daemon->server = server_new(&daemon->config->listen, error)) ||
+        !(daemon->server = server_new(daemon->config, error)) ||
         !state_path_prepare(&daemon->state, daemon->config->database, options->demo, error) ||
         !start_watching(daemon, error) ||
         !(daemon->token = token_read_or_make(daemon->state.token, error)))

@@ -1,3 +1,4 @@
+#include "api/credentials.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "model/error.h"
@@ -72,11 +73,14 @@ static bool run(GError **error)
         return daemon_run(&options, error);
 
     g_autoptr(Config) config = config_load(options.config_path, overrides, error);
-    if (config && config->path)
+    g_auto(Credentials) credentials = {0};
+    if (!config || !credentials_load(&credentials, &config->http, error))
+        return false;
+    if (config->path)
         printf("%s is valid\n", config->path);
-    else if (config)
+    else
         puts("there is no configuration file; the defaults apply");
-    return config;
+    return true;
 }
 
 int main(int argc, char **argv)

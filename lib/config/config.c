@@ -8,51 +8,13 @@
 #include "model/text.h"
 #include "report/fattree_options.h"
 
-#include <netdb.h>
-#include <netinet/in.h>
 #include <string.h>
 
 #define SYSTEM_CONFIG "/etc/fabwatch/fabwatch.conf"
-#define DEFAULT_LISTEN "127.0.0.1:8315"
 
 enum { DAY = 86400 };
 
 const char *const metrics_detail_names[METRICS_DETAIL_COUNT] = {"summary", "core", "full"};
-
-static bool is_loopback(const struct sockaddr_storage *address)
-{
-    if (address->ss_family == AF_INET6)
-        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
-    return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
-}
-
-static bool parse_listen(const char *text, void *field, GError **error)
-{
-    struct listen_address *address = field;
-    g_autofree char *url = g_strconcat("http://", text, NULL), *host = NULL, *service = NULL;
-    int port = -1;
-    struct addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
-                             .ai_socktype = SOCK_STREAM};
-    struct addrinfo *found = NULL;
-    if (!strpbrk(text, "/@?#") && g_uri_split_network(url, 0, NULL, &host, &port, NULL) &&
-        port >= 0) {
-        service = g_strdup_printf("%d", port);
-        getaddrinfo(strcmp(host, "localhost") == 0 ? "127.0.0.1" : host, service, &hints, &found);
-    }
-    if (!found)
-        return error_set(error, "must be an address and a port, as " DEFAULT_LISTEN ", not '%s'",
-                         text);
-    *address = (struct listen_address){.length = found->ai_addrlen};
-    memcpy(&address->socket, found->ai_addr, found->ai_addrlen);
-    g_strlcpy(address->text, text, sizeof address->text);
-    freeaddrinfo(found);
-    if (!is_loopback(&address->socket))
-        return error_set(error,
-                         "must be a loopback address, not '%s': the API has no TLS or tokens. "
-                         "To reach it from elsewhere, use an SSH tunnel or a reverse proxy",
-                         text);
-    return true;
-}
 
 static bool parse_name(const char *text, void *field, GError **error)
 {
@@ -87,7 +49,7 @@ static bool parse_limit(const char *text, void *field, GError **error)
 
 static const struct setting fixed_settings[] = {
     {NULL, "name", SETTING_CUSTOM, AT(name), .parse = parse_name},
-    {NULL, "listen", SETTING_CUSTOM, AT(listen), .parse = parse_listen},
+    {NULL, "listen", SETTING_CUSTOM, AT(listen), .parse = http_parse_listen},
     {NULL, "database", SETTING_PATH, AT(database)},
     {NULL, "max_database_gib", SETTING_NUMBER, AT(max_database_gib), 0.001, 100000},
     {NULL, "metrics_detail", SETTING_CUSTOM, AT(metrics_detail), .parse = parse_detail},
@@ -102,6 +64,15 @@ static const struct setting fixed_settings[] = {
     {NULL, "table_interval", SETTING_DURATION, AT(table_interval_us), 0, 30 * DAY},
     {NULL, "node_name_map", SETTING_PATH, AT(node_name_map)},
     {NULL, "exclude", SETTING_LIST, AT(sweep.exclude)},
+
+    {"http", "tls_certificate", SETTING_PATH, AT(http.tls_certificate)},
+    {"http", "tls_key", SETTING_PATH, AT(http.tls_key)},
+    {"http", "read_token_file", SETTING_PATH, AT(http.read_token_file)},
+    {"http", "allowed_hosts", SETTING_LIST, AT(http.allowed_hosts)},
+    {"http", "allowed_origins", SETTING_LIST, AT(http.allowed_origins)},
+    {"http", "max_connections", SETTING_INTEGER, AT(http.max_connections), 1, HTTP_MAX_CONNECTIONS},
+    {"http", "max_connections_per_client", SETTING_INTEGER, AT(http.max_connections_per_client), 1,
+     HTTP_MAX_CONNECTIONS},
 
     {"mad", "smp_window", SETTING_INTEGER, AT(sweep.smp.window), 1, 64},
     {"mad", "pma_window", SETTING_INTEGER, AT(sweep.pma.window), 1, MAD_MAX_WINDOW},
@@ -142,6 +113,7 @@ static struct config *new_with_defaults(void)
     struct config *config = g_atomic_rc_box_new(struct config);
     *config = (struct config){
         .name = "default",
+        .http = {.max_connections = 512, .max_connections_per_client = 256},
         .max_database_gib = 10,
         .metrics_detail = METRICS_FULL,
         .port = LOCAL_PORT_ANY,
@@ -156,7 +128,7 @@ static struct config *new_with_defaults(void)
         .fattree.optional = true,
         .mad = sweep_default_settings.smp,
     };
-    parse_listen(DEFAULT_LISTEN, &config->listen, NULL);
+    http_parse_listen(HTTP_DEFAULT_LISTEN, &config->listen, NULL);
     return config;
 }
 
@@ -223,17 +195,21 @@ struct config *config_load(const char *path, const struct config_override *overr
     for (; overrides && overrides->option; overrides++)
         if (overrides->value && !apply_override(config, overrides, error))
             return NULL;
+    if (!http_check(&config->http, &config->listen, error)) {
+        if (path)
+            g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
     return read_named_files(config, error) ? g_steal_pointer(&config) : NULL;
 }
 
-bool config_read_listen(const char *path, struct listen_address *address, GError **error)
+char *config_read_url(const char *path, GError **error)
 {
     g_autoptr(Config) config = new_with_defaults();
     g_autoptr(GArray) settings = list_settings();
     if (path && !settings_read_file(settings, path, config, error))
-        return false;
-    *address = config->listen;
-    return true;
+        return NULL;
+    return http_local_url(&config->http, &config->listen);
 }
 
 struct config *config_ref(const struct config *config)
@@ -269,7 +245,9 @@ const char *config_needs_restart(const struct config *running, const struct conf
         return "adapter";
     if (running->port != fresh->port)
         return "port";
-    return running->pkey_index != fresh->pkey_index ? "pkey_index" : NULL;
+    return running->pkey_index != fresh->pkey_index
+               ? "pkey_index"
+               : http_needs_restart(&running->http, &fresh->http);
 }
 
 struct mad_transport *config_new_transport(const struct config *config, uint64_t accustomed_guid)

@@ -3,10 +3,9 @@
 
 #include "checks/fattree/fattree.h"
 #include "checks/health/counters.h"
+#include "config/http.h"
 #include "mad/local_port.h"
 #include "sweep/sweeper.h"
-
-#include <sys/socket.h>
 
 enum metrics_detail { METRICS_SUMMARY, METRICS_CORE, METRICS_FULL, METRICS_DETAIL_COUNT };
 
@@ -14,17 +13,12 @@ extern const char *const metrics_detail_names[METRICS_DETAIL_COUNT];
 
 enum { CONFIG_MAX_NAME_BYTES = 63 };
 
-struct listen_address {
-    struct sockaddr_storage socket;
-    socklen_t length;
-    char text[64];
-};
-
 struct config {
     char *path; /* NULL if no file was read */
 
     char name[CONFIG_MAX_NAME_BYTES + 1]; /* the fabric's; safe in a URL, a label and a path */
     struct listen_address listen;
+    struct http_settings http;
     char *database; /* NULL for the default */
     double max_database_gib;
     int metrics_detail; /* enum metrics_detail */
@@ -57,9 +51,8 @@ const char *config_default_path(void);
 struct config *config_load(const char *path, const struct config_override *overrides,
                            GError **error);
 
-/* Only where the daemon listens. Files that the configuration names, such as secrets, are not read.
- */
-bool config_read_listen(const char *path, struct listen_address *address, GError **error);
+/* Where to find the daemon, reading none of the files that are named. The caller frees it. */
+char *config_read_url(const char *path, GError **error);
 
 struct config *config_ref(const struct config *config);
 void config_unref(struct config *config); /* accepts NULL */

@@ -1,4 +1,4 @@
 config_uses = [report, sweep, libconfuse]
 config = declare_dependency(
-  link_with: static_library('config', 'config.c', 'settings.c', 'token.c', dependencies: config_uses),
+  link_with: static_library('config', 'config.c', 'http.c', 'settings.c', 'token.c', dependencies: config_uses),
   dependencies: config_uses)

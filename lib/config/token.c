@@ -28,24 +28,26 @@ char *token_random(void)
     return g_compute_checksum_for_data(G_CHECKSUM_SHA256, bytes, sizeof bytes);
 }
 
-char *token_read_or_make(const char *path, GError **error)
+char *token_read_private(const char *path, const char *remedy, GError **error)
 {
     struct stat status;
-    if (stat(path, &status) != 0) {
-        g_autofree char *token = token_random(), *line = g_strconcat(token, "\n", NULL);
-        if (!g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_CONSISTENT, PRIVATE_MODE,
-                                      error))
-            return NULL;
-        return g_steal_pointer(&token);
-    }
     g_autofree char *token = token_read(path, error);
-    if (token && (status.st_mode & S_IRWXO || strlen(token) < MIN_TOKEN_LENGTH)) {
-        error_set(error,
-                  "the token in %s is short, or open to every user. Delete the file, and a new "
-                  "one will be made",
-                  path);
+    if (token && (stat(path, &status) != 0 || status.st_mode & S_IRWXO ||
+                  strlen(token) < MIN_TOKEN_LENGTH)) {
+        error_set(error, "the token in %s is short, or open to every user. %s", path, remedy);
         return NULL;
     }
+    return g_steal_pointer(&token);
+}
+
+char *token_read_or_make(const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return token_read_private(path, "Delete the file, and a new one will be made", error);
+    g_autofree char *token = token_random(), *line = g_strconcat(token, "\n", NULL);
+    if (!g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_CONSISTENT, PRIVATE_MODE,
+                                  error))
+        return NULL;
     return g_steal_pointer(&token);
 }
 

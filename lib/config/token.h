@@ -7,6 +7,9 @@
 /* The file's first line that is not blank. The caller frees it. */
 char *token_read(const char *path, GError **error);
 
+/* The same, unless it is short or any user can read it. `remedy` then ends the message. */
+char *token_read_private(const char *path, const char *remedy, GError **error);
+
 /* The same, after making a random one, readable by this user alone, if there is no file. */
 char *token_read_or_make(const char *path, GError **error);
 

@@ -1,23 +1,12 @@
+#include "formats/csv_cell.h"
 #include "formats/writers.h"
-
-#include <csv.h>
-#include <string.h>
-
-/* A spreadsheet runs a cell that starts with one of these, even in quotes, unless "'" comes first.
- */
-static const char FORMULA_STARTS[] = "=+-@";
-
-static void write_text(const char *text, FILE *out)
-{
-    g_autofree char *safe = g_strconcat(strspn(text, FORMULA_STARTS) ? "'" : "", text, NULL);
-    csv_fwrite(out, safe, strlen(safe));
-}
 
 static void write_end(const struct snapshot *snapshot, uint32_t port, FILE *out)
 {
     const struct node *node = snapshot_node_of(snapshot, port);
-    write_text(node->name, out);
-    fprintf(out, "," GUID_FORMAT ",%u,%s,", node->guid, snapshot->ports[port].number,
+    g_autoptr(GString) name = g_string_new(NULL);
+    csv_cell_append(name, node->name);
+    fprintf(out, "%s," GUID_FORMAT ",%u,%s,", name->str, node->guid, snapshot->ports[port].number,
             node_type_names[node->type]);
 }
 

@@ -1,6 +1,7 @@
 formats_uses = [model, expat, jansson, libcsv]
 formats = declare_dependency(
   link_with: static_library('formats',
+    'csv_cell.c',
     'db_csv.c',
     'dot.c',
     'draft.c',

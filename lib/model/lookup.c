@@ -5,9 +5,18 @@
 
 #include <string.h>
 
-enum { MAX_CANDIDATES_SHOWN = 5, MIN_BARE_GUID_DIGITS = 12 };
+enum { MAX_CANDIDATES_SHOWN = 5, MIN_BARE_GUID_DIGITS = 12, MIN_GUID_PART_DIGITS = 4 };
 
-enum fit { FIT_NONE, FIT_PART, FIT_WORD, FIT_LID, FIT_NAME, FIT_PORT_GUID, FIT_GUID };
+enum fit {
+    FIT_NONE,
+    FIT_GUID_PART,
+    FIT_PART,
+    FIT_WORD,
+    FIT_LID,
+    FIT_NAME,
+    FIT_PORT_GUID,
+    FIT_GUID
+};
 
 struct query {
     const char *text;
@@ -56,6 +65,16 @@ static struct query parse_query(const char *text)
         guid_parse(text, &query.guid);
     g_ascii_string_to_unsigned(text, 10, 1, LID_MAX_UNICAST, &query.lid, NULL);
     return query;
+}
+
+unsigned lookup_closeness(const struct snapshot *snapshot, uint32_t node, const char *text)
+{
+    struct query query = parse_query(text);
+    char guid[24];
+    g_snprintf(guid, sizeof guid, GUID_FORMAT, snapshot->nodes[node].guid);
+    enum fit fit = fit_of(snapshot, &snapshot->nodes[node], &query);
+    return !fit && strlen(text) >= MIN_GUID_PART_DIGITS && strcasestr(guid, text) ? FIT_GUID_PART
+                                                                                  : fit;
 }
 
 uint32_t lookup_node(const struct snapshot *snapshot, const char *text, GError **error)

@@ -9,3 +9,9 @@
  * well.
  */
 uint32_t lookup_node(const struct snapshot *snapshot, const char *text, GError **error);
+
+/*
+ * How well the node fits by those tests, or last by a part of its GUID; 0 for not at all. The text
+ * must not be empty.
+ */
+unsigned lookup_closeness(const struct snapshot *snapshot, uint32_t node, const char *text);

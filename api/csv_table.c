@@ -1,0 +1,123 @@
+#include "api/csv_table.h"
+
+#include "formats/csv_cell.h"
+
+#include <math.h>
+#include <string.h>
+
+#define FINDING "rule severity message subjects"
+#define NODE "guid name type description port_count system_guid vendor_id device_id silent excluded"
+#define RATE "lanes speed gbps"
+
+/* A column is the path to a member. "counters" stands for the total of each that the fabric has. */
+static const struct table {
+    const char *path, *columns;
+} tables[] = {
+    {"/api/v1/alerts", "id state started_at resolved_at " FINDING " simulated"},
+    {"/api/v1/events", "id at type severity message subjects"},
+    {"/api/v1/findings", FINDING},
+    {"/api/v1/links", "a.name a.guid a.port b.name b.guid b.port " RATE},
+    {"/api/v1/nodes", NODE},
+    {"/api/v1/ports",
+     "name guid port lid state physical_state " RATE " peer.name peer.guid peer.port "
+     "transmit.bytes_per_second transmit.utilization_percent receive.bytes_per_second "
+     "receive.utilization_percent counters"},
+    {"/api/v1/search", NODE},
+};
+
+static const struct table *find_table(const char *path)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        if (strcmp(path, tables[i].path) == 0)
+            return &tables[i];
+    return NULL;
+}
+
+bool csv_table_exists(const char *path)
+{
+    return find_table(path);
+}
+
+static void add_counters(GPtrArray *columns, const struct snapshot *snapshot)
+{
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+        if (counter_exists(counter, snapshot->kind))
+            g_ptr_array_add(columns,
+                            g_strdupv((char *[]){"counters", (char *)counter_table[counter].name,
+                                                 "total", NULL}));
+}
+
+GPtrArray *csv_table_columns(const char *path, const struct view *view)
+{
+    GPtrArray *columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_auto(GStrv) names = g_strsplit(find_table(path)->columns, " ", 0);
+    for (char **name = names; *name; name++) {
+        if (strcmp(*name, "counters") == 0)
+            add_counters(columns, view->snapshot);
+        else
+            g_ptr_array_add(columns, g_strsplit(*name, ".", 0));
+    }
+    return columns;
+}
+
+static void end_cell(GString *out, const GPtrArray *columns, unsigned column)
+{
+    g_string_append(out, column + 1 < columns->len ? "," : "\r\n");
+}
+
+void csv_table_append_heading(GString *out, const GPtrArray *columns)
+{
+    for (unsigned i = 0; i < columns->len; i++) {
+        char **steps = columns->pdata[i];
+        g_autofree char *name = g_strjoinv("_", steps + (strcmp(*steps, "counters") == 0));
+        g_string_append(out, name);
+        end_cell(out, columns, i);
+    }
+}
+
+/* Of names, or of subjects, as "leaf3 port 11; spine0 port 4". */
+static void append_list(GString *out, const json_t *list)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i), *port = json_object_get(item, "port");
+        const char *name =
+            json_string_value(json_is_object(item) ? json_object_get(item, "name") : item);
+        g_string_append_printf(text, "%s%s", i ? "; " : "", name ? name : "");
+        if (json_is_number(port))
+            g_string_append_printf(text, " port %.0f", json_number_value(port));
+    }
+    csv_cell_append(out, text->str);
+}
+
+/* What is unknown is left empty. */
+static void append_cell(GString *out, const json_t *value)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    double number = json_number_value(value);
+    if (json_is_string(value))
+        csv_cell_append(out, json_string_value(value));
+    else if (json_is_number(value))
+        g_string_append(out, g_ascii_formatd(digits, sizeof digits,
+                                             number == floor(number) ? "%.0f" : "%.12g", number));
+    else if (json_is_boolean(value))
+        g_string_append(out, json_is_true(value) ? "true" : "false");
+    else if (json_is_array(value))
+        append_list(out, value);
+}
+
+void csv_table_append_row(GString *out, const GPtrArray *columns, const json_t *item)
+{
+    for (unsigned i = 0; i < columns->len; i++) {
+        const json_t *value = item;
+        for (char **step = columns->pdata[i]; *step; step++)
+            value = json_object_get(value, *step);
+        append_cell(out, value);
+        end_cell(out, columns, i);
+    }
+}
+
+json_t *csv_table_parse(const GString *json)
+{
+    return json_loadb(json->str, json->len, JSON_DECODE_INT_AS_REAL, NULL);
+}

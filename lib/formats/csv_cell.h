@@ -1,0 +1,7 @@
+/* Text in a CSV file. */
+#pragma once
+
+#include <glib.h>
+
+/* Appends it in quotes, and so that a spreadsheet cannot take it for a formula. */
+void csv_cell_append(GString *out, const char *text);
