@@ -1,5 +1,6 @@
 cli_sources = files(
   'client.c',
+  'diff.c',
   'doctor.c',
   'fattree.c',
   'link_errors.c',

@@ -1,3 +1,4 @@
+subdir('drift')
 subdir('fattree')
 subdir('health')
 subdir('routes')
@@ -6,6 +7,7 @@ subdir('subnet')
 checks_uses = [model]
 checks = declare_dependency(
   link_with: static_library('checks',
+    drift_sources,
     fattree_sources,
     health_sources,
     routes_sources,
