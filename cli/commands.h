@@ -3,6 +3,7 @@
 
 enum exit_code { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_CANNOT_RUN = 2 };
 
+enum exit_code command_check(int argc, char **argv);
 enum exit_code command_diff(int argc, char **argv);
 enum exit_code command_fattree(int argc, char **argv);
 enum exit_code command_doctor(int argc, char **argv);

@@ -18,6 +18,7 @@ static const struct {
     {"trace", command_trace, "Show the path between two hosts"},
     {"doctor", command_doctor, "Find out why this host cannot see the fabric"},
     {"fattree", command_fattree, "Check the cabling of a fat tree"},
+    {"check", command_check, "Check health, and compare with a baseline or a cabling plan"},
     {"diff", command_diff, "List what changed between two files"},
 };
 

@@ -1,4 +1,7 @@
 cli_sources = files(
+  'check.c',
+  'check_fabric.c',
+  'check_job.c',
   'client.c',
   'diff.c',
   'doctor.c',
@@ -18,4 +21,4 @@ cli_sources = files(
   'table.c',
   'trace.c',
 )
-cli_dependencies = [config, libcurl, sim]
+cli_dependencies = [analysis, config, libcurl, sim]

@@ -1,6 +1,6 @@
 #include "output.h"
 
-#include "model/finding.h"
+#include "report/findings_text.h"
 
 #include <stdio.h>
 
@@ -16,10 +16,8 @@ enum exit_code output_failure(const char *format, ...)
 
 void output_findings(const GPtrArray *findings)
 {
-    for (unsigned i = 0; i < findings->len; i++) {
-        const struct finding *finding = findings->pdata[i];
-        printf("%s %s: %s\n", severity_names[finding->severity], finding->rule, finding->message);
-    }
+    g_autofree char *text = findings_text(findings);
+    fputs(text, stdout);
 }
 
 enum exit_code output_exit_code(const GPtrArray *findings)

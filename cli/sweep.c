@@ -45,14 +45,6 @@ static enum exit_code write_slurm(const struct snapshot *snapshot)
     return EXIT_CLEAN;
 }
 
-/* A file can hold counters that were not asked for. */
-static struct snapshot *without_counters(const struct snapshot *snapshot)
-{
-    struct snapshot *copy = snapshot_copy_topology(snapshot);
-    snapshot_seal(copy, 0);
-    return copy;
-}
-
 enum exit_code command_sweep(int argc, char **argv)
 {
     gboolean no_counters = FALSE;
@@ -79,8 +71,9 @@ enum exit_code command_sweep(int argc, char **argv)
         source_read(&options, with_counters ? SOURCE_WITH_COUNTERS : SOURCE_TOPOLOGY, &error);
     if (!swept)
         return output_failure("%s", error->message);
+    /* A file can hold counters that were not asked for. */
     g_autoptr(Snapshot) snapshot =
-        swept->readings && !with_counters ? without_counters(swept) : snapshot_ref(swept);
+        with_counters ? snapshot_ref(swept) : snapshot_without_readings(swept);
     if (format == FORMAT_SLURM)
         return write_slurm(snapshot);
     writers[format](snapshot, stdout);

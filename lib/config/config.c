@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "config/settings.h"
+#include "config/thresholds_file.h"
 #include "formats/name_map.h"
 #include "formats/text_file.h"
 #include "mad/umad_transport.h"
@@ -12,7 +13,7 @@
 
 #define SYSTEM_CONFIG "/etc/fabwatch/fabwatch.conf"
 
-enum { DAY = 86400 };
+enum { DAY = 86400, LIMIT_NOT_WRITTEN = INT_MIN };
 
 const char *const metrics_detail_names[METRICS_DETAIL_COUNT] = {"summary", "core", "full"};
 
@@ -89,6 +90,7 @@ static const struct setting fixed_settings[] = {
     {"fattree", "rail_pattern", SETTING_TEXT, AT(rail_pattern)},
 
     /* Last, because a limit for each error counter follows. */
+    {"thresholds", "file", SETTING_PATH, AT(thresholds_file)},
     {"thresholds", "window", SETTING_DURATION, AT(thresholds.window_us), 1, DAY},
     {"thresholds", "symbol_errors_per_bit", SETTING_NUMBER, AT(thresholds.symbol_errors_per_bit),
      1e-20, 1e-3},
@@ -100,7 +102,7 @@ static GArray *list_settings(void)
     g_array_append_vals(settings, fixed_settings, G_N_ELEMENTS(fixed_settings));
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
         struct setting limit = {"thresholds", counter_table[counter].name, SETTING_CUSTOM,
-                                AT(thresholds.limits) + counter * sizeof(int64_t),
+                                AT(written_limits) + counter * sizeof(int64_t),
                                 .parse = parse_limit};
         if (counter_is_error(counter))
             g_array_append_val(settings, limit);
@@ -129,6 +131,8 @@ static struct config *new_with_defaults(void)
         .mad = sweep_default_settings.smp,
     };
     http_parse_listen(HTTP_DEFAULT_LISTEN, &config->listen, NULL);
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+        config->written_limits[counter] = LIMIT_NOT_WRITTEN;
     return config;
 }
 
@@ -157,8 +161,26 @@ static bool read_m_key(const char *path, uint64_t *m_key, GError **error)
     return true;
 }
 
+/* A limit that is written in the configuration overrides the thresholds file's. */
+static bool settle_thresholds(struct config *config, GError **error)
+{
+    config->sets_limits = config->thresholds_file;
+    if (config->thresholds_file &&
+        !thresholds_file_read(&config->thresholds, config->thresholds_file, error))
+        return false;
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (config->written_limits[counter] != LIMIT_NOT_WRITTEN) {
+            config->thresholds.limits[counter] = config->written_limits[counter];
+            config->sets_limits = true;
+        }
+    }
+    return true;
+}
+
 static bool read_named_files(struct config *config, GError **error)
 {
+    if (!settle_thresholds(config, error))
+        return false;
     if (config->m_key_file && !read_m_key(config->m_key_file, &config->mad.m_key, error))
         return false;
     struct mad_limits *channels[] = {&config->sweep.smp, &config->sweep.pma};

@@ -29,6 +29,7 @@ struct config {
     struct sweep_settings sweep;
 
     struct thresholds thresholds;
+    bool sets_limits; /* for any counter, itself or through a file */
     int64_t resolve_after_us;
     int64_t converge_time_us, table_interval_us;
     struct fattree_options fattree;
@@ -37,6 +38,8 @@ struct config {
     char *node_name_map, *m_key_file;
     char *roots_regex, *roots_file, *smdb, *rail_pattern;
     struct mad_limits mad;
+    char *thresholds_file;
+    int64_t written_limits[COUNTER_COUNT];
 };
 
 /* A command-line option that stands for a top-level setting. A NULL value is one not given. */

@@ -1,4 +1,6 @@
 config_uses = [report, sweep, libconfuse]
 config = declare_dependency(
-  link_with: static_library('config', 'config.c', 'http.c', 'settings.c', 'token.c', dependencies: config_uses),
+  link_with: static_library('config', 'config.c', 'http.c', 'settings.c', 'thresholds_file.c',
+    'token.c',
+    dependencies: config_uses),
   dependencies: config_uses)

@@ -286,6 +286,15 @@ void snapshot_carry_readings(struct snapshot *snapshot, const struct snapshot *l
     }
 }
 
+struct snapshot *snapshot_without_readings(const struct snapshot *snapshot)
+{
+    if (!snapshot->readings)
+        return snapshot_ref(snapshot);
+    struct snapshot *copy = snapshot_copy_topology(snapshot);
+    snapshot_seal(copy, 0);
+    return copy;
+}
+
 struct snapshot *snapshot_copy_as_unknown(const struct snapshot *snapshot)
 {
     struct snapshot *copy = snapshot_copy_topology(snapshot);

@@ -84,6 +84,9 @@ void snapshot_seal(struct snapshot *snapshot, int64_t forget_before_us);
 /* Gives each port its reading from `last`, expired. Absent ports too: totals outlast a reboot. */
 void snapshot_carry_readings(struct snapshot *snapshot, const struct snapshot *last);
 
+/* A new reference to a snapshot that is the same, but has no counters. */
+struct snapshot *snapshot_without_readings(const struct snapshot *snapshot);
+
 /* A sealed copy that keeps the links and totals, but claims no state: for when we cannot see. */
 struct snapshot *snapshot_copy_as_unknown(const struct snapshot *snapshot);
 

@@ -5,5 +5,7 @@ report = declare_dependency(
     'fattree_options.c',
     'fattree_text.c',
     'subnet_json.c',
+    'findings_text.c',
+    'inventory.c',
     dependencies: report_uses),
   dependencies: report_uses)

@@ -1,6 +1,7 @@
 # Each name is one GLib test program, test_NAME.c.
 unit_tests = [
   'chassis',
+  'drift',
   'formats',
 ]
 

@@ -10,16 +10,46 @@ static const double DEFAULT_SYMBOL_ERRORS_PER_BIT = 1e-12;
 /* For a link whose rate is unknown: the fastest, so that the limit errs towards silence. */
 static const struct rate FASTEST_COMMON_RATE = {4, SPEED_XDR};
 
+enum { DEFAULT_MIN_LINK_QUALITY = 4 };
+
 struct thresholds thresholds_default(void)
 {
     struct thresholds thresholds = {.window_us = G_TIME_SPAN_HOUR,
-                                    .symbol_errors_per_bit = DEFAULT_SYMBOL_ERRORS_PER_BIT};
+                                    .symbol_errors_per_bit = DEFAULT_SYMBOL_ERRORS_PER_BIT,
+                                    .min_link_quality = DEFAULT_MIN_LINK_QUALITY,
+                                    .max_lanes_down = THRESHOLD_OFF};
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
         int64_t limit = counter_table[counter].default_limit;
         thresholds.limits[counter] = limit ? limit : THRESHOLD_OFF;
     }
     thresholds.limits[COUNTER_SYMBOL_ERROR] = THRESHOLD_BY_RATE;
     return thresholds;
+}
+
+struct thresholds thresholds_omni_path(void)
+{
+    static const uint8_t limits[COUNTER_COUNT] = {
+        [COUNTER_UNCORRECTABLE_ERRORS] = 1,
+        [COUNTER_RECEIVE_ERRORS] = 1,
+        [COUNTER_EXCESSIVE_BUFFER_OVERRUN_ERRORS] = 1,
+        [COUNTER_FM_CONFIG_ERRORS] = 1,
+        [COUNTER_LINK_DOWNED] = 3,
+        [COUNTER_TRANSMIT_CONSTRAINT_ERRORS] = 10,
+        [COUNTER_RECEIVE_CONSTRAINT_ERRORS] = 10,
+    };
+    struct thresholds thresholds = thresholds_default();
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+        thresholds.limits[counter] = limits[counter] ? limits[counter] : THRESHOLD_OFF;
+    return thresholds;
+}
+
+bool thresholds_apply_to(const struct thresholds *thresholds, enum fabric_kind kind)
+{
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+        if (thresholds->limits[counter] != THRESHOLD_OFF && counter_exists(counter, kind))
+            return true;
+    return kind == FABRIC_OMNI_PATH &&
+           (thresholds->min_link_quality > 0 || thresholds->max_lanes_down != THRESHOLD_OFF);
 }
 
 static int64_t limit_for(const struct snapshot *fabric, uint32_t port, enum counter counter,
@@ -37,6 +67,7 @@ static int64_t limit_for(const struct snapshot *fabric, uint32_t port, enum coun
 
 struct excess {
     GString *text;
+    const char *period;
     enum severity severity;
     uint32_t first_port; /* the first end found over a limit, or NO_INDEX */
 };
@@ -54,45 +85,87 @@ static void describe_direction(GString *text, const struct snapshot *fabric, uin
     g_string_append_printf(text, ", %s %s", wording[counter_table[counter].direction], far_text);
 }
 
+G_GNUC_PRINTF(5, 6)
+static void note_excess(struct excess *excess, const struct snapshot *fabric, uint32_t port,
+                        enum severity severity, const char *format, ...)
+{
+    g_string_append(excess->text, excess->text->len ? "; " : "");
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(excess->text, format, arguments);
+    va_end(arguments);
+    g_autofree char *where = finding_port_text(fabric, port);
+    g_string_append_printf(excess->text, " at %s", where);
+    excess->severity = MAX(excess->severity, severity);
+    if (excess->first_port == NO_INDEX)
+        excess->first_port = port;
+}
+
+static void judge_gauges(struct excess *excess, const struct snapshot *fabric, uint32_t index,
+                         const struct thresholds *thresholds)
+{
+    const struct port *port = &fabric->ports[index];
+    if (port->peer == NO_INDEX)
+        return;
+    if (port->known & PORT_KNOWS_LINK_QUALITY && port->link_quality < thresholds->min_link_quality)
+        note_excess(excess, fabric, index, SEVERITY_WARNING,
+                    "link_quality is %u of %d (least allowed %" PRId64 ")", port->link_quality,
+                    PORT_BEST_LINK_QUALITY, thresholds->min_link_quality);
+    if (thresholds->max_lanes_down != THRESHOLD_OFF &&
+        port_lanes_down(port) > thresholds->max_lanes_down)
+        note_excess(excess, fabric, index, SEVERITY_WARNING, "lanes_down is %u (limit %" PRId64 ")",
+                    port_lanes_down(port), thresholds->max_lanes_down);
+}
+
 static void judge_end(struct excess *excess, const struct snapshot *fabric, uint32_t port,
                       const struct error_window *window, const struct thresholds *thresholds)
 {
+    if (port == NO_INDEX)
+        return;
+    judge_gauges(excess, fabric, port, thresholds);
     uint64_t sums[COUNTER_COUNT];
-    if (port == NO_INDEX || !error_window_sum(window, snapshot_port_key(fabric, port), sums))
+    if (!error_window_sum(window, snapshot_port_key(fabric, port), sums))
         return;
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
         int64_t limit = limit_for(fabric, port, counter, thresholds);
         if (limit == THRESHOLD_OFF || sums[counter] <= (uint64_t)limit)
             continue;
-        g_autofree char *where = finding_port_text(fabric, port);
-        g_autofree char *span = text_from_duration(thresholds->window_us);
-        g_string_append_printf(excess->text,
-                               "%s%s rose by %" PRIu64 " within %s (limit %" PRId64 ") at %s",
-                               excess->text->len ? "; " : "", counter_table[counter].name,
-                               sums[counter], span, limit, where);
+        bool warns = counter_table[counter].kind == COUNTER_KIND_LINK_ERROR ||
+                     thresholds->insisted & COUNTER_BIT(counter);
+        char sum_text[COUNTER_TEXT_BYTES], limit_text[COUNTER_TEXT_BYTES];
+        counter_format(counter, sums[counter], sum_text);
+        counter_format(counter, limit, limit_text);
+        note_excess(excess, fabric, port, warns ? SEVERITY_WARNING : SEVERITY_INFO,
+                    "%s rose by %s %s (limit %s)", counter_table[counter].name, sum_text,
+                    excess->period, limit_text);
         describe_direction(excess->text, fabric, port, counter);
-        if (counter_table[counter].kind == COUNTER_KIND_LINK_ERROR)
-            excess->severity = SEVERITY_WARNING;
-        if (excess->first_port == NO_INDEX)
-            excess->first_port = port;
+    }
+}
+
+void counters_check_increases(const struct snapshot *fabric, const struct error_window *increases,
+                              const struct thresholds *thresholds, const char *period,
+                              GPtrArray *findings)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (uint32_t port = 0; port < fabric->port_count; port++) {
+        if (snapshot_leading_end(fabric, port) != port)
+            continue;
+        struct excess excess = {g_string_truncate(text, 0), period, SEVERITY_INFO, NO_INDEX};
+        judge_end(&excess, fabric, port, increases, thresholds);
+        judge_end(&excess, fabric, port_far_end(&fabric->ports[port]), increases, thresholds);
+        if (excess.first_port != NO_INDEX)
+            finding_add_link(
+                findings_add(findings, RULE_COUNTER_THRESHOLD, excess.severity, "%s", text->str),
+                fabric, excess.first_port);
     }
 }
 
 void counters_check_thresholds(const struct snapshot *fabric, const struct error_window *window,
                                const struct thresholds *thresholds, GPtrArray *findings)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (uint32_t port = 0; port < fabric->port_count; port++) {
-        if (snapshot_leading_end(fabric, port) != port)
-            continue;
-        struct excess excess = {g_string_truncate(text, 0), SEVERITY_INFO, NO_INDEX};
-        judge_end(&excess, fabric, port, window, thresholds);
-        judge_end(&excess, fabric, port_far_end(&fabric->ports[port]), window, thresholds);
-        if (excess.first_port != NO_INDEX)
-            finding_add_link(
-                findings_add(findings, RULE_COUNTER_THRESHOLD, excess.severity, "%s", text->str),
-                fabric, excess.first_port);
-    }
+    g_autofree char *span = text_from_duration(thresholds->window_us);
+    g_autofree char *period = g_strconcat("within ", span, NULL);
+    counters_check_increases(fabric, window, thresholds, period, findings);
 }
 
 void counters_check_saturated(const struct snapshot *fabric, GPtrArray *findings)

@@ -2,8 +2,7 @@
 
 #include "model/text.h"
 
-/* The link to a SHARP node is inside its switch's chip. */
-static bool leads_a_cable(const struct snapshot *fabric, uint32_t port, uint32_t far)
+bool links_leads_a_cable(const struct snapshot *fabric, uint32_t port, uint32_t far)
 {
     return far != NO_INDEX && snapshot_leading_end(fabric, port) == port &&
            snapshot_node_of(fabric, far)->type != NODE_AGGREGATION;
@@ -18,7 +17,7 @@ void links_check_down(const struct snapshot *fabric, GPtrArray *findings)
 {
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         uint32_t far = fabric->ports[port].lost_peer;
-        if (!leads_a_cable(fabric, port, far) ||
+        if (!links_leads_a_cable(fabric, port, far) ||
             (!is_seen_down(fabric, port) && !is_seen_down(fabric, far)))
             continue;
         const struct node *beyond = snapshot_node_of(fabric, far);
@@ -58,7 +57,7 @@ void links_check_slow(const struct snapshot *fabric, GPtrArray *findings)
 {
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         uint32_t far = fabric->ports[port].peer;
-        if (!leads_a_cable(fabric, port, far) || !port_is_up(&fabric->ports[port]) ||
+        if (!links_leads_a_cable(fabric, port, far) || !port_is_up(&fabric->ports[port]) ||
             !port_is_up(&fabric->ports[far]))
             continue;
         struct rate active = snapshot_link_rate(fabric, port), best = links_best_rate(fabric, port);

@@ -14,3 +14,6 @@ void links_check_slow(const struct snapshot *fabric, GPtrArray *findings);
 
 /* What the port's link should run at, in the parts that both ends' settings tell. */
 struct rate links_best_rate(const struct snapshot *fabric, uint32_t port);
+
+/* True for one end of each cable. The link to a SHARP node is inside its switch's chip. */
+bool links_leads_a_cable(const struct snapshot *fabric, uint32_t port, uint32_t far);

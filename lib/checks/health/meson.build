@@ -3,5 +3,6 @@ health_sources = files(
   'counters.c',
   'coverage.c',
   'error_window.c',
+  'link_settings.c',
   'links.c',
 )

@@ -1,9 +1,8 @@
 /* What the subnet managers did between two sweeps. */
 #pragma once
 
-#include "model/finding.h"
+#include "checks/drift/drift.h"
 
-#define RULE_SM_CHANGED "sm-changed"
 #define RULE_LIDS_REASSIGNED "lids-reassigned"
 
 /* The last master that was seen, since sweeps with none come between two. Starts as zeros. */

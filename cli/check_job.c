@@ -1,0 +1,190 @@
+#include "check_job.h"
+
+#include "analysis/fastfabric.h"
+#include "config/thresholds_file.h"
+#include "model/error.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define FASTFABRIC_DIRECTORY "/var/usr/lib/opa/analysis"
+
+struct preparation {
+    struct check_job *job;
+    const struct options *common;
+    const struct check_options *own;
+    const struct fastfabric *settings;
+    const GArray *local_ports; /* NULL unless the source is live */
+    bool is_omni_path;         /* and so FastFabric's default files apply */
+};
+
+static bool is_omni_path(const struct source *source, const GArray *local_ports)
+{
+    for (unsigned i = 0; local_ports && i < local_ports->len; i++)
+        if (g_array_index(local_ports, struct local_port, i).is_omni_path)
+            return true;
+    return source->file && source->file->kind == FABRIC_OMNI_PATH;
+}
+
+static bool load_ports_file(GArray *ports, const char *name, GError **error)
+{
+    g_autofree char *path = fastfabric_find(name);
+    return port_specs_load(ports, path, error);
+}
+
+static bool read_named_ports(const struct preparation *work, GArray *ports, GError **error)
+{
+    if (work->own->ports)
+        return port_specs_parse(ports, work->own->ports, error);
+    if (work->own->ports_file)
+        return load_ports_file(ports, work->own->ports_file, error);
+    const char *list, *file;
+    if (!fastfabric_get(work->settings, "PORTS", NULL, &list, error))
+        return false;
+    if (list) {
+        bool is_read = port_specs_parse(ports, list, error);
+        g_prefix_error(error, "PORTS: ");
+        return is_read;
+    }
+    g_autofree char *shipped = fastfabric_path("ports");
+    if (!fastfabric_get(work->settings, "PORTS_FILE", shipped, &file, error))
+        return false;
+    if (!file && work->is_omni_path && g_file_test(shipped, G_FILE_TEST_EXISTS))
+        file = shipped;
+    return !file || load_ports_file(ports, file, error);
+}
+
+static bool choose_ports(const struct preparation *work, GError **error)
+{
+    struct check_job *job = work->job;
+    bool is_chosen = work->common->adapter || work->common->port != -1;
+    if (is_chosen && (work->own->ports || work->own->ports_file))
+        return error_set(error, "-C and -P choose one port, so they cannot go with -p or -t");
+    if (!is_chosen && !read_named_ports(work, job->ports, error))
+        return false;
+    job->ports_named = job->ports->len;
+    if (job->ports_named)
+        return true;
+    const struct config *config = job->source.config;
+    struct port_spec spec = {0};
+    if (job->is_live)
+        spec = port_spec_of(&(struct local_port_request){config->adapter, config->port},
+                            work->local_ports);
+    g_array_append_val(job->ports, spec);
+    return true;
+}
+
+static bool choose_directory(const struct preparation *work, GError **error)
+{
+    const char *path = work->own->directory;
+    if (!path &&
+        !fastfabric_get(work->settings, "FF_ANALYSIS_DIR", FASTFABRIC_DIRECTORY, &path, error))
+        return false;
+    if (path && !*path)
+        return error_set(error, "-d names no directory");
+    if (!path && work->is_omni_path && access(FASTFABRIC_DIRECTORY "/baseline", W_OK) == 0)
+        path = FASTFABRIC_DIRECTORY;
+    work->job->directory =
+        path ? g_strdup(path)
+             : g_build_filename(g_get_user_data_dir(), "fabwatch",
+                                work->common->demo ? "demo-analysis" : "analysis", NULL);
+    return true;
+}
+
+static bool choose_history(const struct preparation *work, GError **error)
+{
+    const char *name;
+    if (!work->own->save)
+        return true;
+    if (!fastfabric_get(work->settings, "FF_CURTIME", NULL, &name, error))
+        return false;
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    work->job->history = name ? g_strdup(name) : g_date_time_format(now, "%Y-%m-%d-%H:%M:%S");
+    return true;
+}
+
+static bool choose_thresholds(const struct preparation *work, GError **error)
+{
+    struct check_job *job = work->job;
+    const struct config *config = job->source.config;
+    job->thresholds = config->thresholds;
+    job->thresholds_path = g_strdup(work->own->thresholds);
+    if (!job->thresholds_path && work->is_omni_path && !config->sets_limits) {
+        g_autofree char *shipped = fastfabric_path("opamon.conf");
+        job->thresholds = thresholds_omni_path();
+        if (g_file_test(shipped, G_FILE_TEST_EXISTS))
+            job->thresholds_path = g_steal_pointer(&shipped);
+    }
+    return !job->thresholds_path ||
+           thresholds_file_read(&job->thresholds, job->thresholds_path, error);
+}
+
+static bool choose_plans(const struct preparation *work, GError **error)
+{
+    struct check_job *job = work->job;
+    g_autofree char *shipped = fastfabric_path("topology.%P.xml");
+    const char *one[] = {NULL, NULL};
+    if (!work->own->plans &&
+        !fastfabric_get(work->settings, "FF_TOPOLOGY_FILE", shipped, &one[0], error))
+        return false;
+    const char *const *plans = work->own->plans ? (const char *const *)work->own->plans : one;
+    if (g_strv_contains(plans, "NONE"))
+        return !plans[1] || error_set(error, "-T NONE cannot go with another -T");
+    job->plans_named = plans[0];
+    if (job->plans_named)
+        return error_set(error, "cabling plans cannot be read yet");
+    if (!job->plans_named && work->is_omni_path)
+        one[0] = shipped;
+    job->plans = plans[0] ? g_strdupv((char **)plans) : NULL;
+    return true;
+}
+
+static bool choose_reports(const struct preparation *work, GError **error)
+{
+    const char *options;
+    if (!fastfabric_get(work->settings, "FF_FABRIC_HEALTH", NULL, &options, error))
+        return false;
+    if (selection_parse(&work->job->selection, options ? options : SELECTION_DEFAULT, error))
+        return true;
+    g_prefix_error(error, "FF_FABRIC_HEALTH: ");
+    return false;
+}
+
+bool check_job_prepare(struct check_job *job, const struct options *common,
+                       const struct check_options *own, GError **error)
+{
+    if (own->baseline && own->health)
+        return error_set(error, "-b and -e cannot go together");
+    job->mode = own->baseline ? CHECK_BASELINE : own->health ? CHECK_HEALTH : CHECK_COMPARE;
+    job->is_live = !common->from && !common->demo;
+    job->ports = g_array_new(FALSE, FALSE, sizeof(struct port_spec));
+    g_autofree char *path = fastfabric_path("opafastfabric.conf");
+    g_autoptr(Fastfabric) settings = fastfabric_load(path, error);
+    if (!settings || !source_open(&job->source, common, error))
+        return false;
+    g_autoptr(GArray) local_ports = job->is_live ? local_port_list() : NULL;
+    const struct preparation work = {
+        job, common, own, settings, local_ports, is_omni_path(&job->source, local_ports)};
+    return choose_ports(&work, error) && choose_directory(&work, error) &&
+           choose_history(&work, error) && choose_thresholds(&work, error) &&
+           choose_plans(&work, error) && choose_reports(&work, error);
+}
+
+void check_job_clear(struct check_job *job)
+{
+    source_clear(&job->source);
+    g_clear_pointer(&job->ports, g_array_unref);
+    g_free(job->directory);
+    g_free(job->history);
+    g_free(job->thresholds_path);
+    g_strfreev(job->plans);
+}
+
+void check_options_clear(struct check_options *options)
+{
+    g_free(options->directory);
+    g_free(options->thresholds);
+    g_free(options->ports_file);
+    g_free(options->ports);
+    g_strfreev(options->plans);
+}

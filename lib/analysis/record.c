@@ -1,0 +1,91 @@
+#include "analysis/record.h"
+
+#include "formats/json_model.h"
+#include "model/error.h"
+#include "report/findings_text.h"
+#include "report/inventory.h"
+
+#include <errno.h>
+
+static const struct listing {
+    const char *suffix;
+    char *(*render)(const struct snapshot *fabric);
+    const char *rules[4]; /* how the names of those that belong in its .changes begin */
+} listings[] = {
+    {"links", inventory_links, {"cable", "link", "node", "comparison"}},
+    {"comps", inventory_components, {"node", "setting", "sm"}},
+};
+
+/* Scripts expect a .stderr beside each report. It stays empty unless the check fails to run. */
+static bool write_report(const struct directory *directory, const char *suffix, const char *text,
+                         GError **error)
+{
+    g_autofree char *companion = g_strconcat(suffix, ".stderr", NULL);
+    return directory_write(directory, suffix, text, error) &&
+           directory_write(directory, companion, "", error);
+}
+
+bool record_faults(const struct directory *directory, const GPtrArray *faults, GError **error)
+{
+    g_autofree char *text = findings_text(faults);
+    return write_report(directory, "errors", text, error);
+}
+
+static bool record_snapshot(const struct directory *directory, const struct snapshot *fabric,
+                            GError **error)
+{
+    g_autofree char *path = directory_path(directory, "latest", DIRECTORY_SNAPSHOT);
+    FILE *out = fopen(path, "we");
+    bool is_written = out;
+    if (out) {
+        g_autoptr(Snapshot) topology = snapshot_without_readings(fabric);
+        json_model_write_snapshot(topology, out);
+        is_written = !ferror(out);
+        is_written &= fclose(out) == 0;
+    }
+    return is_written ? directory_write(directory, "snapshot.stderr", "", error)
+                      : error_set(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+static bool belongs_in(const struct listing *listing, const struct finding *finding)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(listing->rules) && listing->rules[i]; i++)
+        if (g_str_has_prefix(finding->rule, listing->rules[i]))
+            return true;
+    return false;
+}
+
+static bool record_changes(const struct directory *directory, const struct listing *listing,
+                           const GPtrArray *changes, GError **error)
+{
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    for (unsigned i = 0; i < changes->len; i++)
+        if (belongs_in(listing, changes->pdata[i]))
+            g_ptr_array_add(own, changes->pdata[i]);
+    g_autofree char *suffix = g_strconcat(listing->suffix, ".changes", NULL);
+    g_autofree char *text = findings_text(own);
+    return !own->len || write_report(directory, suffix, text, error);
+}
+
+/* The baseline is listed afresh, since its own files may be in another program's format. */
+static bool record_diff(const struct directory *directory, const struct listing *listing,
+                        const struct snapshot *baseline, const char *text, GError **error)
+{
+    g_autofree char *before = listing->render(baseline), *diff = inventory_diff(before, text);
+    g_autofree char *suffix = g_strconcat(listing->suffix, ".diff", NULL);
+    return !*diff || directory_write(directory, suffix, diff, error);
+}
+
+bool record_fabric(const struct directory *directory, const struct snapshot *fabric,
+                   const struct snapshot *baseline, const GPtrArray *changes, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(listings); i++) {
+        const struct listing *listing = &listings[i];
+        g_autofree char *text = listing->render(fabric);
+        if (!write_report(directory, listing->suffix, text, error) ||
+            (changes->len && (!record_changes(directory, listing, changes, error) ||
+                              !record_diff(directory, listing, baseline, text, error))))
+            return false;
+    }
+    return record_snapshot(directory, fabric, error);
+}
