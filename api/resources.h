@@ -6,6 +6,9 @@
 /* access.c */
 void resource_identity(struct request *request);
 
+/* baseline_view.c */
+void resource_baseline(struct request *request);
+
 /* fabric_resources.c */
 void resource_search(struct request *request);
 void resource_nodes(struct request *request);

@@ -44,6 +44,7 @@ static const struct route_entry {
     {"/api/v1/findings", resource_findings, "rule severity guid sort " PAGED},
     {"/api/v1/events", resource_events, "type " PAGED},
     {"/api/v1/fattree", resource_fattree, ""},
+    {"/api/v1/baseline", resource_baseline, ""},
     {"/api/v1/sm", resource_sm, ""},
     {"/api/v1/routes", resource_routes, "guid"},
     {"/api/v1/trace", resource_trace, "from to"},

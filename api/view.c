@@ -23,6 +23,7 @@ static void clear(void *pointer)
     config_unref(view->config);
     snapshot_unref(view->snapshot);
     fattree_unref(view->fattree);
+    baseline_view_clear(&view->baseline);
     route_view_clear(&view->routes);
     g_ptr_array_unref(view->findings);
     g_ptr_array_unref(view->alerts);

@@ -1,6 +1,7 @@
 /* All that the API shows of the present. The daemon publishes one; it is counted and immutable. */
 #pragma once
 
+#include "api/baseline_view.h"
 #include "api/route_view.h"
 #include "config/config.h"
 #include "model/alert.h"
@@ -27,6 +28,7 @@ struct view {
     struct fattree *fattree; /* NULL unless we are seeing, and the configured roots exist */
     GPtrArray *findings;     /* worst first */
     GPtrArray *alerts;       /* newest first */
+    struct baseline_view baseline;
     struct route_view routes;
     struct vitals vitals;
 };

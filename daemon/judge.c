@@ -4,6 +4,7 @@
 #include "checks/health/coverage.h"
 #include "checks/health/links.h"
 #include "daemon/alert_tracker.h"
+#include "daemon/baseline_judge.h"
 #include "daemon/subnet_judge.h"
 
 struct judge {
@@ -13,6 +14,7 @@ struct judge {
     struct error_window *errors;
     struct alert_tracker *tracker;
     struct subnet_judge *subnet;
+    struct baseline_view baseline;
     struct fattree *tree;
     struct config *tree_config; /* with which it was found; NULL if it is out of date */
 };
@@ -25,6 +27,7 @@ struct judge *judge_new(struct recollection *recollection, int64_t steady_us)
             recollection->snapshot ? snapshot_copy_as_unknown(recollection->snapshot) : NULL,
         .findings = findings_new(),
         .subnet = subnet_judge_new(),
+        .baseline.snapshot = g_steal_pointer(&recollection->baseline),
         .errors = g_steal_pointer(&recollection->errors),
         .tracker = alert_tracker_new(recollection->alerts, steady_us),
     };
@@ -40,6 +43,7 @@ void judge_free(struct judge *judge)
     g_ptr_array_unref(judge->findings);
     fattree_unref(judge->tree);
     config_unref(judge->tree_config);
+    baseline_view_clear(&judge->baseline);
     subnet_judge_free(judge->subnet);
     error_window_free(judge->errors);
     alert_tracker_free(judge->tracker);
@@ -63,7 +67,8 @@ static void note_changes(struct judge *judge, const struct judge_case *sweep,
     events_add(batch->events, batch->at_us, bodies);
 
     g_array_unref(batch->increases);
-    batch->increases = error_increases(judge->snapshot, now, window_us);
+    batch->increases =
+        error_increases(judge->snapshot, now, window_us, sweep->config->thresholds.insisted);
     for (unsigned i = 0; i < batch->increases->len; i++)
         error_window_add(judge->errors, &g_array_index(batch->increases, struct error_increase, i),
                          sweep->steady_us, window_us);
@@ -124,6 +129,7 @@ struct store_batch *judge_sweep(struct judge *judge, const struct judge_case *sw
         if (judge->seeing)
             shown = snapshot_copy_as_unknown(judge->snapshot);
     }
+    baseline_judge_sweep(&judge->baseline, sweep->snapshot, findings);
     if (shown) {
         snapshot_unref(judge->snapshot);
         judge->snapshot = shown;
@@ -143,10 +149,16 @@ struct store_batch *judge_sweep(struct judge *judge, const struct judge_case *sw
     return batch;
 }
 
+struct baseline_view *judge_baseline(struct judge *judge)
+{
+    return &judge->baseline;
+}
+
 void judge_fill_view(const struct judge *judge, struct view *view)
 {
     view->snapshot = judge->snapshot ? snapshot_ref(judge->snapshot) : NULL;
     view->fattree = judge->seeing && judge->tree ? fattree_ref(judge->tree) : NULL;
+    view->baseline = baseline_view_copy(&judge->baseline);
     subnet_judge_fill_view(judge->subnet, view);
     view->findings = g_ptr_array_ref(judge->findings);
     view->alerts = alert_tracker_list(judge->tracker);

@@ -28,5 +28,7 @@ struct judge_case {
 /* Returns what is to be stored. */
 struct store_batch *judge_sweep(struct judge *judge, const struct judge_case *sweep);
 
+struct baseline_view *judge_baseline(struct judge *judge);
+
 /* Gives the view new references to the snapshot, findings and alerts as they stand. */
 void judge_fill_view(const struct judge *judge, struct view *view);

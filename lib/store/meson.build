@@ -1,6 +1,7 @@
-store_uses = [checks, formats, sqlite]
+store_uses = [checks, formats, sqlite, zlib]
 store = declare_dependency(
   link_with: static_library('store',
+    'baseline.c',
     'codec.c', 'database.c', 'history.c', 'journal.c', 'samples.c', 'store.c', 'topology.c',
     migrations_source,
     dependencies: store_uses),

@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "model/error.h"
+#include "store/baseline.h"
 #include "store/samples.h"
 #include "store/topology.h"
 
@@ -77,6 +78,7 @@ void store_close(struct store *store)
 void recollection_clear(struct recollection *recollection)
 {
     g_clear_pointer(&recollection->snapshot, snapshot_unref);
+    g_clear_pointer(&recollection->baseline, snapshot_unref);
     g_clear_pointer(&recollection->alerts, g_ptr_array_unref);
     g_clear_pointer(&recollection->errors, error_window_free);
 }
@@ -105,6 +107,7 @@ bool store_recall(struct store *store, const struct recall_request *request,
 {
     begin(store);
     recollection->snapshot = recall_snapshot(store, request);
+    recollection->baseline = baseline_read(store->database);
     recollection->alerts = journal_read_alerts(store->database, request->max_resolved_alerts);
     recollection->errors = error_window_new();
     journal_read_increases(store->database, recollection->errors, request->error_window_us,

@@ -14,6 +14,7 @@ struct recollection {
     struct snapshot *snapshot; /* with its last readings; NULL if nothing was ever swept */
     GPtrArray *alerts;
     struct error_window *errors;
+    struct snapshot *baseline; /* NULL if none was taken */
 };
 
 void recollection_clear(struct recollection *recollection);

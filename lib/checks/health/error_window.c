@@ -27,14 +27,15 @@ static bool is_down_in(const struct snapshot *snapshot, struct port_key key)
 }
 
 GArray *error_increases(const struct snapshot *before, const struct snapshot *now,
-                        int64_t window_us)
+                        int64_t window_us, uint64_t also)
 {
     GArray *increases = g_array_new(FALSE, FALSE, sizeof(struct error_increase));
     for (uint32_t port = 0; now->readings && port < now->port_count; port++) {
         const struct reading *reading = &now->readings[port];
         int64_t span_us = reading->interval_us[COUNTER_GROUP_HEALTH];
         for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-            if (!reading_delta(reading, counter) || !counter_is_error(counter))
+            if (!reading_delta(reading, counter) ||
+                !(counter_is_error(counter) || also & COUNTER_BIT(counter)))
                 continue;
             struct error_increase increase = {snapshot_port_key(now, port), counter,
                                               reading_delta(reading, counter)};

@@ -12,10 +12,10 @@ struct error_increase {
 /*
  * The errors that are news in this sweep, as an array of struct error_increase. It leaves out what
  * a link logs in going down or coming up, and takes only the window's share of a delta that spans
- * more. `before` may be NULL.
+ * more. `before` may be NULL. `also` has the COUNTER_BITs of other counters to treat as errors.
  */
 GArray *error_increases(const struct snapshot *before, const struct snapshot *now,
-                        int64_t window_us);
+                        int64_t window_us, uint64_t also);
 
 struct error_window;
 
