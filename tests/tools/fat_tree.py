@@ -26,6 +26,10 @@ class Node:
         return "" if self.is_switch else f"({self.guid + 1:x}) "
 
 
+def connect(a: Node, a_port: int, b: Node, b_port: int) -> None:
+    a.peers[a_port], b.peers[b_port] = (b, b_port), (a, a_port)
+
+
 def build(radix: int, pods: int) -> list[Node]:
     half, parallel = radix // 2, radix // pods
     leaves = [(pod, leaf) for pod in range(pods) for leaf in range(half)]
@@ -38,7 +42,7 @@ def build(radix: int, pods: int) -> list[Node]:
             nodes[name] = Node(name, names is switches, first_guid + 16 * i, len(nodes) + 1)
 
     def cable(a: str, a_port: int, b: str, b_port: int) -> None:
-        nodes[a].peers[a_port], nodes[b].peers[b_port] = (nodes[b], b_port), (nodes[a], a_port)
+        connect(nodes[a], a_port, nodes[b], b_port)
 
     for pod, n in leaves:
         for i in range(half):
