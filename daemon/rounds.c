@@ -56,8 +56,6 @@ void round_free(struct round *round)
 
 static void work_free(struct work *work)
 {
-    if (work->analyst)
-        g_thread_join(work->analyst);
     table_pass_free(work->table_pass);
     pkey_pass_free(work->pkey_pass);
     g_clear_pointer(&work->pkeys, g_array_unref);
@@ -76,6 +74,7 @@ struct rounds *rounds_new(struct sweeper *sweeper, struct mad_transport *clock)
 
 void rounds_free(struct rounds *rounds)
 {
+    round_free(rounds_take(rounds, true));
     g_clear_pointer(&rounds->work, work_free);
     tables_unref(rounds->tables);
     settling_free(rounds->route_settling);

@@ -102,6 +102,8 @@ static void fill_port_info(const struct sim *sim, uint32_t index, bool announced
     set(payload, IB_PORT_LID_F, managed ? port->lid : 0);
     set(payload, IB_PORT_LMC_F, port->lmc);
     set(payload, IB_PORT_SMLID_F, managed ? sim->fabric->ports[sim->manager].lid : 0);
+    if (sim->ports[index].stray_sm_lid)
+        set(payload, IB_PORT_SMLID_F, sim->ports[index].stray_sm_lid);
     set(payload, IB_PORT_CAPMASK_F, port->capabilities);
     set(payload, IB_PORT_CAPMASK2_F, port->capabilities2);
 }

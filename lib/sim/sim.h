@@ -67,6 +67,7 @@ struct sim_port {
     int64_t settled_at_us;
     bool odd_speed; /* reports a code that no specification defines */
     struct sim_manager manager;
+    uint16_t stray_sm_lid; /* if set, it is given in place of the master's */
     uint16_t pkeys[SIM_PKEY_SLOTS];
 };
 

@@ -3,6 +3,7 @@ unit_tests = [
   'chassis',
   'drift',
   'formats',
+  'routes',
 ]
 
 foreach name : unit_tests
@@ -22,6 +23,7 @@ scene_tests = [
   'counters',
   'load',
   'store',
+  'subnet',
   'walk',
 ]
 foreach name : scene_tests

@@ -40,6 +40,7 @@ static void start(struct scene *scene)
         past = (struct recollection){NULL, alerts_new(), error_window_new()};
     g_assert_no_error(error);
     scene->sweeper = sweeper_new(&scene->sim->transport, &scene->config->sweep, past.snapshot);
+    scene->rounds = rounds_new(scene->sweeper, &scene->sim->transport);
     scene->judge = judge_new(&past, scene->clock_us);
 }
 
@@ -71,6 +72,7 @@ void scene_restart(struct scene *scene)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *path = scene_database_path(scene);
+    rounds_free(scene->rounds);
     sweeper_free(scene->sweeper);
     judge_free(scene->judge);
     store_close(scene->store);
@@ -88,6 +90,7 @@ void scene_add_store(struct scene *scene)
 void scene_free(struct scene *scene)
 {
     g_assert_cmpuint(scene->sim->stats.not_gets, ==, 0);
+    rounds_free(scene->rounds);
     sweeper_free(scene->sweeper);
     judge_free(scene->judge);
     store_close(scene->store);
@@ -122,6 +125,24 @@ static void keep(struct scene *scene, struct store_batch *batch)
     scene->seen = view.snapshot;
 }
 
+struct slice {
+    const struct scene *scene;
+    int64_t start_us;
+};
+
+static bool has_time(void *pointer)
+{
+    const struct slice *slice = pointer;
+    return !slice->scene->table_slice_us ||
+           slice->scene->clock_us - slice->start_us < slice->scene->table_slice_us;
+}
+
+static void read_tables(struct scene *scene, const struct snapshot *snapshot)
+{
+    struct slice slice = {scene, scene->clock_us};
+    rounds_work(scene->rounds, snapshot, scene->config, (struct mad_watcher){has_time, &slice});
+}
+
 void scene_sweep_parts(struct scene *scene, unsigned parts)
 {
     int64_t interval_us = scene->config->interval_us;
@@ -134,13 +155,19 @@ void scene_sweep_parts(struct scene *scene, unsigned parts)
     scene->seconds = (scene->clock_us - start_us) / 1e6;
     scene->smps = scene->sim->stats.sent[MAD_SMI] - before.sent[MAD_SMI];
     scene->pmas = scene->sim->stats.sent[MAD_GSI] - before.sent[MAD_GSI];
-    keep(scene, judge_sweep(scene->judge, &(struct judge_case){.config = scene->config,
-                                                               .snapshot = snapshot,
-                                                               .blindness = error ? error->message : NULL,
-                                                               .wall_us = start_wall_us,
-                                                               .steady_us = start_us}));
+    struct round *round = rounds_take(scene->rounds, true);
+    keep(scene,
+         judge_sweep(scene->judge, &(struct judge_case){.config = scene->config,
+                                                        .snapshot = snapshot,
+                                                        .blindness = error ? error->message : NULL,
+                                                        .wall_us = start_wall_us,
+                                                        .steady_us = start_us,
+                                                        .round = round}));
+    round_free(round);
     if (snapshot)
         sweeper_probe_silent(scene->sweeper, (struct mad_watcher){0});
+    if (snapshot && scene->reads_tables)
+        read_tables(scene, snapshot);
 }
 
 void scene_sweep(struct scene *scene)
@@ -247,7 +274,8 @@ const struct alert *scene_alert(const struct scene *scene, const char *rule)
 static bool is_reachable(const struct scene *scene, uint32_t port)
 {
     const struct snapshot *truth = scene->sim->fabric;
-    return sim_find_lid(scene->sim, truth->ports[snapshot_addressed_port(truth, port)].lid) != NO_INDEX;
+    return sim_find_lid(scene->sim, truth->ports[snapshot_addressed_port(truth, port)].lid) !=
+           NO_INDEX;
 }
 
 void scene_assert_topology(const struct scene *scene)

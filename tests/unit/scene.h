@@ -13,6 +13,9 @@ struct scene {
     struct sim *sim;
     struct config *config; /* may be changed until the next sweep */
     struct sweeper *sweeper;
+    struct rounds *rounds;
+    bool reads_tables;
+    int64_t table_slice_us; /* how long it may do so after each sweep; 0 for no limit */
     struct judge *judge;
     char *folder;        /* NULL unless the scene stores */
     struct store *store; /* likewise */

@@ -51,6 +51,12 @@ static bool gives_lids(const struct snapshot *fabric)
     return fabric->managers_read;
 }
 
+/* The planes of an XDR adapter share a port GUID and a LID by design. */
+static bool are_planes_of_one_port(const struct port *a, const struct port *b)
+{
+    return a->node == b->node && a->guid && a->guid == b->guid;
+}
+
 static void check_lids(const struct snapshot *fabric, GPtrArray *findings)
 {
     g_autofree uint32_t *owners = g_new0(uint32_t, UINT16_MAX + 1); /* plus one */
@@ -67,7 +73,7 @@ static void check_lids(const struct snapshot *fabric, GPtrArray *findings)
         }
         if (!port_has_lid(port))
             report_missing(fabric, index, findings);
-        else if (rival != NO_INDEX)
+        else if (rival != NO_INDEX && !are_planes_of_one_port(port, &fabric->ports[rival]))
             report_clash(fabric, rival, index, findings);
     }
 }
@@ -113,11 +119,10 @@ static void check_guids(const struct snapshot *fabric, GPtrArray *findings)
             report_twin(fabric, index, findings);
         if (!port->guid || !is_in_service(fabric, index))
             continue;
-        /* The planes of one adapter share a port GUID by design. */
         const struct port *rival = g_hash_table_lookup(owners, GUID_KEY(port->guid));
         if (!rival)
             g_hash_table_insert(owners, GUID_KEY(port->guid), port);
-        else if (rival->node != port->node)
+        else if (!are_planes_of_one_port(port, rival))
             report_shared_port_guid(fabric, rival - fabric->ports, index, findings);
     }
 }

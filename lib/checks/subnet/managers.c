@@ -85,6 +85,15 @@ static bool may_be_hidden(const struct snapshot *fabric, uint32_t last_master)
            (port->peer != NO_INDEX && port->state == PORT_UNKNOWN);
 }
 
+bool managers_lack_master(const struct snapshot *fabric)
+{
+    /* A file's manager whose state is unknown was not asked, and may well be the master. */
+    bool all_known = fabric->managers_read ||
+                     (fabric->manager_count && !count_in_state(fabric, MANAGER_UNKNOWN));
+    return all_known && !count_in_state(fabric, MANAGER_MASTER) &&
+           !may_be_hidden(fabric, find_last_master(fabric));
+}
+
 static char *explain_no_master(const struct snapshot *fabric)
 {
     const struct manager *starting = best_in_state(fabric, MANAGER_DISCOVERING);
@@ -106,8 +115,7 @@ static void report_no_master(const struct snapshot *fabric, GPtrArray *findings)
 {
     uint32_t last_master = find_last_master(fabric);
     struct finding *finding;
-    if (may_be_hidden(fabric, last_master) ||
-        (!fabric->managers_read && count_in_state(fabric, MANAGER_UNKNOWN))) {
+    if (!managers_lack_master(fabric)) {
         finding = findings_add(findings, RULE_SM_UNKNOWN, SEVERITY_INFO,
                                "whether there is a master subnet manager is unknown: the port on "
                                "which it last ran could not be read");

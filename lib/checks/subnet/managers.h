@@ -14,5 +14,8 @@
 /* Says nothing of a source that names no managers and did not look for any. */
 void managers_check(const struct snapshot *fabric, GPtrArray *findings);
 
+/* Whether no SM is master, and none can be at work where we could not look. */
+bool managers_lack_master(const struct snapshot *fabric);
+
 /* The port of the master, if exactly one answers as such; otherwise NO_INDEX. */
 uint32_t managers_master(const struct snapshot *fabric);

@@ -11,8 +11,7 @@ void subnet_check(const struct snapshot *fabric, GPtrArray *findings)
 {
     unsigned first = findings->len;
     managers_check(fabric, findings);
-    bool unmanaged = first < findings->len &&
-                     strcmp(((struct finding *)findings->pdata[first])->rule, RULE_SM_NONE) == 0;
+    bool unmanaged = managers_lack_master(fabric);
     link_ends_check(fabric, findings);
     addresses_check(fabric, findings);
 

@@ -9,14 +9,6 @@ void last_master_clear(struct last_master *last)
     g_clear_pointer(&last->port.name, g_ref_string_release);
 }
 
-static bool any_master_answers(const struct snapshot *fabric)
-{
-    for (uint32_t i = 0; i < fabric->manager_count; i++)
-        if (fabric->managers[i].state == MANAGER_MASTER)
-            return true;
-    return false;
-}
-
 static void note_loss(struct last_master *last, GPtrArray *events)
 {
     last->lost = true;
@@ -31,7 +23,7 @@ void transitions_note_master(struct last_master *last, const struct snapshot *no
 {
     uint32_t master = managers_master(now);
     if (master == NO_INDEX) {
-        if (last->port.name && !last->lost && now->managers_read && !any_master_answers(now))
+        if (last->port.name && !last->lost && managers_lack_master(now))
             note_loss(last, events);
         return;
     }
