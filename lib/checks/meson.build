@@ -1,6 +1,7 @@
 subdir('drift')
 subdir('fattree')
 subdir('health')
+subdir('plan')
 subdir('routes')
 subdir('subnet')
 
@@ -10,6 +11,7 @@ checks = declare_dependency(
     drift_sources,
     fattree_sources,
     health_sources,
+    plan_sources,
     routes_sources,
     subnet_sources,
     dependencies: checks_uses),

@@ -14,3 +14,8 @@ void csv_cell_append(GString *out, const char *text)
     g_string_set_size(out, used + needed);
     csv_write(out->str + used, needed, safe, length);
 }
+
+const char *csv_cell_text(const char *cell)
+{
+    return cell + (*cell == '\'' && strspn(cell + 1, FORMULA_STARTS));
+}

@@ -5,3 +5,6 @@
 
 /* Appends it in quotes, and so that a spreadsheet cannot take it for a formula. */
 void csv_cell_append(GString *out, const char *text);
+
+/* A cell that was read, without the mark that the function above may have put before it. */
+const char *csv_cell_text(const char *cell);

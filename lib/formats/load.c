@@ -24,22 +24,30 @@ static const struct format *recognise(const char *text)
     return NULL;
 }
 
-struct snapshot *load_snapshot(const char *path, GError **error)
+bool load_recognises(const struct text_file *file)
 {
-    g_auto(TextFile) file = {0};
-    if (!text_file_read(&file, path, TEXT_FILE_LARGE_MIB, error))
-        return NULL;
-    const struct format *format = recognise(file.next);
+    return recognise(file->next);
+}
+
+struct snapshot *load_text(struct text_file *file, GError **error)
+{
+    const struct format *format = recognise(file->next);
     if (!format) {
-        if (!text_file_next_line(&file))
-            text_file_fail_at(&file, 0, error, "the file is empty");
+        if (!text_file_next_line(file))
+            text_file_fail_at(file, 0, error, "the file is empty");
         else
-            text_file_fail(&file, error,
+            text_file_fail(file, error,
                            "not a known format; expected the output of ibnetdiscover (with or "
                            "without -p), of opareport -o snapshot or of fabwatch sweep, a "
                            "subnet.lst or an ibdiagnet2.db_csv");
         return NULL;
     }
-    g_auto(Draft) draft = draft_begin(&file);
+    g_auto(Draft) draft = draft_begin(file);
     return format->read(&draft, error) ? draft_finish(&draft, error) : NULL;
+}
+
+struct snapshot *load_snapshot(const char *path, GError **error)
+{
+    g_auto(TextFile) file = {0};
+    return text_file_read(&file, path, TEXT_FILE_LARGE_MIB, error) ? load_text(&file, error) : NULL;
 }

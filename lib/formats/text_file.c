@@ -11,6 +11,27 @@ enum { CHUNK_BYTES = 1 << 18 };
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
+/* As Excel saves "Unicode Text", and as PowerShell redirects. */
+static bool is_utf16(const GString *text)
+{
+    return strncmp(text->str, "\xff\xfe", 2) == 0 || strncmp(text->str, "\xfe\xff", 2) == 0;
+}
+
+static bool fail_not_text(const struct text_file *file, GError **error)
+{
+    return text_file_fail(
+        file, error, "not plain text: unpack it if it is compressed, or else save it as UTF-8");
+}
+
+static bool convert_utf16(const struct text_file *file, GString *text, GError **error)
+{
+    size_t length;
+    g_autofree char *utf8 =
+        g_convert(text->str, (gssize)text->len, "UTF-8", "UTF-16", NULL, &length, NULL);
+    g_string_assign(text, utf8 ? utf8 : "");
+    return (utf8 && text->len == length) || fail_not_text(file, error);
+}
+
 static bool read_stream(const struct text_file *file, FILE *stream, unsigned limit_mib,
                         GString *text, GError **error)
 {
@@ -20,14 +41,12 @@ static bool read_stream(const struct text_file *file, FILE *stream, unsigned lim
         g_string_truncate(text, used + fread(text->str + used, 1, CHUNK_BYTES, stream));
         if (ferror(stream))
             return text_file_fail(file, error, "%s", g_strerror(errno));
-        if (memchr(text->str + used, '\0', text->len - used))
-            return text_file_fail(file, error,
-                                  "not plain text: unpack it if it is compressed, or save it as "
-                                  "UTF-8 if it is UTF-16");
+        if (!is_utf16(text) && memchr(text->str + used, '\0', text->len - used))
+            return fail_not_text(file, error);
         if (text->len > (size_t)limit_mib << 20)
             return text_file_fail(file, error, "larger than the limit of %u MiB", limit_mib);
     }
-    return true;
+    return !is_utf16(text) || convert_utf16(file, text, error);
 }
 
 bool text_file_read(struct text_file *file, const char *path, unsigned limit_mib, GError **error)

@@ -16,7 +16,8 @@ struct text_file {
     bool line_ended;  /* false if the file stops within that line */
 };
 
-/* Pipes work too. Refuses a file past the limit, or one that holds a NUL. */
+/* Pipes work too, and UTF-16 with its mark. Refuses a file past the limit, or one that holds a NUL.
+ */
 bool text_file_read(struct text_file *file, const char *path, unsigned limit_mib, GError **error);
 void text_file_clear(struct text_file *file);
 

@@ -248,11 +248,24 @@ static bool opens(const char *text, const char *name)
            (text[length + 1] == '>' || g_ascii_isspace(text[length + 1]));
 }
 
+static bool opens_any(const char *text, const struct xml_schema *const *roots)
+{
+    while (*roots && !opens(text, (*roots)->name))
+        roots++;
+    return *roots;
+}
+
 bool xml_file_starts(const char *line, const struct xml_schema *const *roots)
 {
-    while (*roots && !opens(line, (*roots)->name))
-        roots++;
-    return *roots || opens(line, "?xml");
+    return opens(line, "?xml") || opens_any(line, roots);
+}
+
+bool xml_file_has_root(const struct text_file *file, const struct xml_schema *const *roots)
+{
+    const char *at = file->next, *end = at + MIN(file->end - at, CHUNK_BYTES);
+    while ((at = memchr(at, '<', end - at)) && !opens_any(at, roots))
+        at++;
+    return at;
 }
 
 /* Progress messages and a shell's prompt may stand above it. */

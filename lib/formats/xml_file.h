@@ -31,6 +31,9 @@ struct xml_schema {
 /* Whether the line starts with an XML declaration, or opens one of these elements. */
 bool xml_file_starts(const char *line, const struct xml_schema *const *roots);
 
+/* Whether a tag near the top of the file opens one of these elements. */
+bool xml_file_has_root(const struct text_file *file, const struct xml_schema *const *roots);
+
 /* The file's current line follows the record being taken. */
 bool xml_file_read(struct text_file *file, const struct xml_schema *const *roots, void *context,
                    GError **error);

@@ -96,6 +96,13 @@ static char *blade_label(const struct chassis_slot *slot, unsigned number)
     return g_strdup_printf("blade %u, port %u/%u", slot->blade, slot->chip, number);
 }
 
+bool chassis_has_twin_cages(const struct node *node)
+{
+    /* With more ports it has been split, and the numbering is another. */
+    return node->type == NODE_SWITCH && node->device_id == QUANTUM2_DEVICE_ID &&
+           node->port_count >= QUANTUM2_PORTS && node->port_count <= QUANTUM2_PORTS + 1;
+}
+
 /* NULL if its number says it all. */
 static char *port_label(const struct snapshot *snapshot, uint32_t index)
 {
@@ -108,11 +115,7 @@ static char *port_label(const struct snapshot *snapshot, uint32_t index)
     g_autoptr(ChassisSlot) slot = chassis_slot_of(node);
     if (slot)
         return blade_label(slot, port->number);
-    /* With more ports it has been split, and the numbering is another. */
-    bool has_twin_cages = node->type == NODE_SWITCH && node->device_id == QUANTUM2_DEVICE_ID &&
-                          node->port_count >= QUANTUM2_PORTS &&
-                          node->port_count <= QUANTUM2_PORTS + 1;
-    if (has_twin_cages && port->number <= QUANTUM2_PORTS)
+    if (chassis_has_twin_cages(node) && port->number <= QUANTUM2_PORTS)
         return g_strdup_printf("cage/port %u/%u", (port->number + 1) / 2, 2 - port->number % 2);
     return NULL;
 }

@@ -30,6 +30,9 @@ struct chassis {
 /* The directors of a fabric, as a list that owns its struct chassis. */
 GPtrArray *chassis_list(const struct snapshot *snapshot);
 
+/* Whether each cage of the switch holds two ports, so that cage 6 has ports 11 and 12. */
+bool chassis_has_twin_cages(const struct node *node);
+
 /* As "port 7", "port 11 (cage/port 6/1)" or "port 20 (blade 16, port 2/20)". The caller frees it.
  */
 char *chassis_port_text(const struct snapshot *snapshot, uint32_t port);

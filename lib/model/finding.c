@@ -113,6 +113,8 @@ char *finding_identity(const struct finding *finding)
     for (unsigned i = 0; i < sorted->len; i++) {
         const struct subject *subject = &g_array_index(sorted, struct subject, i);
         g_string_append_printf(key, " " GUID_FORMAT "/%d", subject->guid, subject->port);
+        if (!subject->guid)
+            g_string_append(key, subject->name);
     }
     char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, key->len);
     digest[IDENTITY_DIGITS] = '\0';

@@ -10,9 +10,9 @@ extern const char *const severity_names[SEVERITY_COUNT];
 enum { SUBJECT_WHOLE_NODE = -1 };
 
 struct subject {
-    uint64_t guid;
-    int port;   /* its number, or SUBJECT_WHOLE_NODE */
-    char *name; /* a GRefString */
+    uint64_t guid; /* 0 for one that only a plan knows of, which goes by its name */
+    int port;      /* its number, or SUBJECT_WHOLE_NODE */
+    char *name;    /* a GRefString */
 };
 
 /* Counted, and independent of the snapshot that it came from. Do not change one that is shared. */

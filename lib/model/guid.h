@@ -16,6 +16,17 @@ struct port_key {
     uint8_t number;
 };
 
+/* For a node that is known by name alone. No maker has this prefix. It is never shown. */
+static inline uint64_t guid_placeholder(uint32_t number)
+{
+    return (uint64_t)UINT32_MAX << 32 | number;
+}
+
+static inline bool guid_is_placeholder(uint64_t guid)
+{
+    return guid >> 32 == UINT32_MAX;
+}
+
 /* Accepts up to 16 hexadecimal digits, with or without "0x", and nothing else. */
 bool guid_parse(const char *text, uint64_t *guid);
 

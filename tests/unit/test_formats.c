@@ -64,7 +64,7 @@ static void test_unreadable_files(void)
 {
     g_autofree char *large = g_strnfill((1 << 20) + 1, 'x');
     assert_unreadable(file_with(large), "*: larger than the limit of 1 MiB");
-    assert_unreadable(file_with_bytes("\xff\xfe#\0", 4), "*: not plain text*UTF-16");
+    assert_unreadable(file_with_bytes("\xff\xfe\0\0", 4), "*: not plain text*UTF-8");
     assert_unreadable(g_get_tmp_dir(), "*: Is a directory");
     assert_unreadable("no/such/file", "no/such/file: No such file*");
 }

@@ -99,10 +99,11 @@ static void report(const struct group *group, const char *rule, const char *word
     const struct node *cause = &fabric->nodes[g_array_index(group->nodes, uint32_t, 0)];
     g_autoptr(GString) extent = g_string_new(NULL);
     describe_extent(extent, group);
+    g_autofree char *guid = g_strdup_printf(" (" GUID_FORMAT ")", cause->guid);
     struct finding *finding = findings_add(
         findings, rule, cause->type == NODE_SWITCH ? switch_severity : SEVERITY_WARNING,
-        "%s %s (" GUID_FORMAT ") %s%s", node_type_names[cause->type], cause->name, cause->guid,
-        wording, extent->str);
+        "%s %s%s %s%s", node_type_names[cause->type], cause->name,
+        guid_is_placeholder(cause->guid) ? "" : guid, wording, extent->str);
     finding->identifying_subjects = 1;
     for (unsigned i = 0; i < group->nodes->len; i++) {
         uint32_t index = g_array_index(group->nodes, uint32_t, i);
