@@ -46,14 +46,7 @@ static void write_event(void *context, const struct stored_event *event)
     page->room--;
     page->last_id = event->id;
     writer_new_line(writer);
-    writer_open_object(writer, NULL);
-    writer_integer(writer, "id", event->id);
-    writer_time(writer, "at", event->at_us);
-    writer_string(writer, "type", event->type);
-    writer_string(writer, "severity", event->severity);
-    writer_string(writer, "message", event->message);
-    writer_raw(writer, "subjects", event->subjects_json);
-    writer_close_object(writer);
+    journal_event_json(writer, event);
 }
 
 void resource_events(struct request *request)

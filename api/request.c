@@ -7,6 +7,9 @@
 
 #define JSON_TYPE "application/json"
 
+/* Headers must fit in a connection's buffer, and in a proxy's. */
+enum { MAX_LINK_BYTES = 2048 };
+
 static bool accepts_gzip(const struct request *request)
 {
     const char *accepted = request_header(request, MHD_HTTP_HEADER_ACCEPT_ENCODING);
@@ -76,7 +79,8 @@ static void send_body(struct request *request, unsigned status, const char *cont
 
 void request_respond_page(struct request *request, struct body_source body, const char *next)
 {
-    g_autofree char *link = next ? g_strdup_printf("<%s>; rel=\"next\"", next) : NULL;
+    g_autofree char *link =
+        next && strlen(next) <= MAX_LINK_BYTES ? g_strdup_printf("<%s>; rel=\"next\"", next) : NULL;
     request->extra_header = (struct header){MHD_HTTP_HEADER_LINK, link};
     send_body(request, MHD_HTTP_OK, request_wants_csv(request) ? CSV_TABLE_TYPE : JSON_TYPE, body);
 }
@@ -215,6 +219,13 @@ bool request_time(struct request *request, const char *name, int64_t *wall_us)
 bool request_covers(const struct request *request, const struct view *view)
 {
     return view == request->view || !request_parameter(request, "fabric");
+}
+
+bool request_sight(struct request *request)
+{
+    return request->view->vitals.seeing ||
+           request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
+                          "the fabric cannot be seen now; /readyz says why");
 }
 
 const struct snapshot *request_snapshot(struct request *request)

@@ -13,6 +13,7 @@ enum { REQUEST_MAX_CAPTURES = 2 };
 struct site {
     const char *url, *token_path, *token;
     const struct credentials *credentials;
+    struct stream *stream;
 };
 
 struct header {
@@ -75,6 +76,9 @@ bool request_time(struct request *request, const char *name, int64_t *wall_us);
 
 /* For a resource that spans fabrics: whether `fabric` is absent, or names this view's. */
 bool request_covers(const struct request *request, const struct view *view);
+
+/* Refuses the request unless the fabric can be seen now. */
+bool request_sight(struct request *request);
 
 /* These refuse the request if there is no such thing, and then return NULL or NO_INDEX. */
 const struct snapshot *request_snapshot(struct request *request);

@@ -37,3 +37,19 @@ void resource_trace(struct request *request);
 
 /* metrics.c */
 void resource_metrics(struct request *request);
+
+/* stream.c */
+void resource_stream(struct request *request);
+
+/* ufm_events.c */
+void resource_ufm_alarms(struct request *request);
+void resource_ufm_alarm(struct request *request);
+void resource_ufm_events(struct request *request);
+void resource_ufm_event(struct request *request);
+
+/* ufm_resources.c */
+void resource_ufm_systems(struct request *request);
+void resource_ufm_ports(struct request *request);
+void resource_ufm_links(struct request *request);
+void resource_ufm_versioning(struct request *request);
+void resource_ufm_version(struct request *request);

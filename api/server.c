@@ -4,6 +4,7 @@
 #include "api/csv_table.h"
 #include "api/listener.h"
 #include "api/resources.h"
+#include "api/stream.h"
 
 #include <string.h>
 
@@ -15,6 +16,7 @@ enum { MAX_STRANGER_BODY_BYTES = 1 << 14 };
 
 struct server {
     struct listener *listener;
+    struct stream *stream;
     struct site site;
     struct change_desk desk;
     GMutex lock;
@@ -24,6 +26,7 @@ struct server {
 static void resource_index(struct request *request);
 
 #define PAGED "limit after"
+#define UFM_PAGED "page_number rpp"
 
 enum route_trait {
     SPANS_FABRICS = 1 << 0, /* needs no `fabric` even where there are several */
@@ -55,10 +58,22 @@ static const struct route_entry {
     {"/api/v1/ports", resource_ports, "guid name state sort " PAGED},
     {"/api/v1/ports/{guid}/{port}", resource_port, ""},
     {"/api/v1/ports/{guid}/{port}/history", resource_port_history, "counter from to step"},
+    {"/api/v1/stream", resource_stream, "after"},
     {"/api/v1/identity", resource_identity, "challenge", PUBLIC},
     {"/metrics", resource_metrics, "detail", SPANS_FABRICS},
     {"/healthz", resource_healthz, "", PUBLIC},
     {"/readyz", resource_readyz, "", PUBLIC},
+    {"/ufmRest/resources/systems", resource_ufm_systems, "type " UFM_PAGED},
+    {"/ufmRest/resources/systems/{id}", resource_ufm_systems, ""},
+    {"/ufmRest/resources/ports", resource_ufm_ports, "system active show_disabled " UFM_PAGED},
+    {"/ufmRest/resources/links", resource_ufm_links,
+     "system cable_info monitoring_counters_info " UFM_PAGED},
+    {"/ufmRest/app/events", resource_ufm_events, "object_name type category severity"},
+    {"/ufmRest/app/events/{id}", resource_ufm_event, ""},
+    {"/ufmRest/app/alarms", resource_ufm_alarms, ""},
+    {"/ufmRest/app/alarms/{id}", resource_ufm_alarm, ""},
+    {"/ufmRest/app/versioning", resource_ufm_versioning, ""},
+    {"/ufmRest/app/ufm_version", resource_ufm_version, "", SPANS_FABRICS},
 };
 
 static void resource_index(struct request *request)
@@ -76,9 +91,20 @@ static void clear_captures(struct request *request)
         g_clear_pointer(&request->captures[i], g_free);
 }
 
+/* UFM's three prefixes differ only in how a client signs in. */
+static void skip_ufm_prefix(const char **pattern, const char **path)
+{
+    if (g_str_has_prefix(*pattern, "/ufmRest/") &&
+        (g_str_has_prefix(*path, "/ufmRestV2/") || g_str_has_prefix(*path, "/ufmRestV3/"))) {
+        *pattern = strchr(*pattern + 1, '/');
+        *path = strchr(*path + 1, '/');
+    }
+}
+
 static bool matches(struct request *request, const char *pattern)
 {
     const char *path = request->path;
+    skip_ufm_prefix(&pattern, &path);
     clear_captures(request);
     for (size_t captured = 0; *pattern && *path;) {
         if (*pattern == '{') {
@@ -90,7 +116,8 @@ static bool matches(struct request *request, const char *pattern)
             return false;
         }
     }
-    return !*pattern && !*path;
+    return !*pattern &&
+           (!*path || (strcmp(path, "/") == 0 && g_str_has_prefix(request->path, "/ufmRest")));
 }
 
 struct parameter_check {
@@ -294,7 +321,7 @@ struct server *server_new(const struct config *config, GError **error)
     if (!listener)
         return NULL;
     struct server *server = g_new(struct server, 1);
-    *server = (struct server){listener, .views = g_ptr_array_new()};
+    *server = (struct server){listener, stream_new(), .views = g_ptr_array_new()};
     g_mutex_init(&server->lock);
     return server;
 }
@@ -304,6 +331,7 @@ bool server_start(struct server *server, struct site site, struct change_desk de
     server->site = site;
     server->site.url = server_url(server);
     server->site.credentials = listener_credentials(server->listener);
+    server->site.stream = server->stream;
     server->desk = desk;
     return listener_start(server->listener, on_request, on_request_end, server, error);
 }
@@ -312,6 +340,8 @@ void server_publish(struct server *server, struct view *view)
 {
     GPtrArray *views = g_ptr_array_new_with_free_func((GDestroyNotify)view_unref);
     g_mutex_lock(&server->lock);
+    /* Under the lock, so that whoever hears of the view can fetch it. */
+    stream_announce(server->stream, view);
     g_autoptr(GPtrArray) old = server->views;
     for (unsigned i = 0; i < old->len; i++) {
         const struct view *other = old->pdata[i];
@@ -333,7 +363,9 @@ void server_free(struct server *server)
 {
     if (!server)
         return;
+    stream_stop(server->stream);
     listener_free(server->listener);
+    stream_free(server->stream);
     g_ptr_array_unref(server->views);
     g_mutex_clear(&server->lock);
     g_free(server);

@@ -20,17 +20,10 @@ static GPtrArray *select_findings(const struct view *view, const char *const *pr
     return selected;
 }
 
-static bool require_sight(struct request *request)
-{
-    return request->view->vitals.seeing ||
-           request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
-                          "the fabric cannot be seen now; /readyz says why");
-}
-
 static bool require_tables(struct request *request)
 {
     const struct view *view = request->view;
-    if (!require_sight(request))
+    if (!request_sight(request))
         return false;
     if (view->snapshot->kind != FABRIC_INFINIBAND || !view->config->table_interval_us)
         return request_refuse(request, MHD_HTTP_NOT_FOUND, "the forwarding tables are not read: %s",
@@ -58,7 +51,7 @@ static void end(struct request *request, struct writer *writer)
 void resource_sm(struct request *request)
 {
     const struct view *view = request->view;
-    if (!require_sight(request))
+    if (!request_sight(request))
         return;
     g_autoptr(GPtrArray) findings = select_findings(view, manager_rules);
     struct writer writer = begin(view, "swept_at", view->snapshot->taken_at_us);

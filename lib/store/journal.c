@@ -55,7 +55,7 @@ static const char *column_text(sqlite3_stmt *row, int column)
     return (const char *)sqlite3_column_text(row, column);
 }
 
-static bool read_subjects(struct finding *finding, const char *text)
+bool journal_read_subjects(struct finding *finding, const char *text)
 {
     json_auto_t *subjects = json_loads(text, 0, NULL);
     for (size_t i = 0; i < json_array_size(subjects); i++) {
@@ -87,7 +87,7 @@ GPtrArray *journal_read_alerts(struct database *database, unsigned max_resolved)
         struct finding *finding = findings_add(findings, g_intern_string(column_text(row, 1)),
                                                MAX(severity, 0), "%s", column_text(row, 3));
         finding->identifying_subjects = sqlite3_column_int(row, 5);
-        if (severity < 0 || !read_subjects(finding, column_text(row, 4)))
+        if (severity < 0 || !journal_read_subjects(finding, column_text(row, 4)))
             database_report_damage(database, "alert");
         g_ptr_array_add(alerts,
                         alert_new(column_text(row, 0), finding, sqlite3_column_int64(row, 6),
@@ -130,4 +130,21 @@ void journal_read_events(struct database *database, int64_t before_id, const cha
               &(struct stored_event){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
                                      column_text(row, 2), column_text(row, 3), column_text(row, 4),
                                      column_text(row, 5)});
+}
+
+int64_t journal_newest_event(struct database *database)
+{
+    return database_integer(database, "SELECT seq FROM sqlite_sequence WHERE name = 'event'", "");
+}
+
+void journal_event_json(struct writer *writer, const struct stored_event *event)
+{
+    writer_open_object(writer, NULL);
+    writer_integer(writer, "id", event->id);
+    writer_time(writer, "at", event->at_us);
+    writer_string(writer, "type", event->type);
+    writer_string(writer, "severity", event->severity);
+    writer_string(writer, "message", event->message);
+    writer_raw(writer, "subjects", event->subjects_json);
+    writer_close_object(writer);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checks/health/error_window.h"
+#include "formats/json_writer.h"
 #include "model/alert.h"
 #include "model/event.h"
 #include "store/database.h"
@@ -22,6 +23,14 @@ struct stored_event {
     int64_t id, at_us;
     const char *type, *severity, *message, *subjects_json;
 };
+
+void journal_event_json(struct writer *writer, const struct stored_event *event);
+
+/* Adds stored subjects to a finding. False if they are damaged. */
+bool journal_read_subjects(struct finding *finding, const char *text);
+
+/* The last id given out, even if retention has taken its event; 0 if there has been none. */
+int64_t journal_newest_event(struct database *database);
 
 typedef void journal_visitor(void *context, const struct stored_event *event);
 
