@@ -37,7 +37,9 @@ def run(bench: Bench) -> None:
                 raise RuntimeError(f"not every path was followed: {result['paths']}")
             return float(result["analysis_seconds"])
 
-        bench.figure("the analysis alone", median_of(analysis_seconds, 3), at_most=1 if judged else None)
+        bench.figure("the analysis alone", median_of(analysis_seconds, 3),
+                     at_most=1 if judged else None)
         if judged:
             bench.figure("most SMPs in flight", traffic["peak_smp"], "MADs", at_most=8)
-            bench.figure("most in flight to one device", traffic["peak_per_device"], "MADs", at_most=2)
+            bench.figure("most in flight to one device", traffic["peak_per_device"], "MADs",
+                         at_most=2)

@@ -64,7 +64,9 @@ def test_dumps_as_people_save_them(files, tables):
 
 
 @pytest.mark.parametrize("tables, unknown", [
-    (LEFT, 6), (LEFT + RIGHT[:RIGHT.index("0x0005")], 2), (LEFT + RIGHT[:RIGHT.index("0x0005") + 9], 2)])
+    (LEFT, 6),
+    (LEFT + RIGHT[:RIGHT.index("0x0005")], 2),
+    (LEFT + RIGHT[:RIGHT.index("0x0005") + 9], 2)])
 def test_what_a_dump_lacks_is_unknown(files, tables, unknown):
     result = fabwatch_json("routes", *files(tables))
     assert result["paths"] == {"delivered": 6 - unknown, "broken": 0, "unknown": unknown}
@@ -81,7 +83,8 @@ def test_one_wrong_entry(files, exit, rule, words, outcome):
     source = files(LEFT + table(0x20, [2, 0, 2, exit, 3]))
     result = fabwatch_json("routes", *source, expect=1)
     [finding] = result["findings"]
-    assert finding["rule"] == rule and words in finding["message"] and result["paths"]["broken"] == 2
+    assert finding["rule"] == rule and words in finding["message"]
+    assert result["paths"]["broken"] == 2
     trace = fabwatch_json("trace", "a", "4", *source, expect=1)
     assert (trace["outcome"], trace["return_outcome"]) == (outcome, "delivered")
     assert [finding["rule"] for finding in trace["findings"]] == [rule]
@@ -113,7 +116,8 @@ def test_ways_to_name_an_end(files, name, lid):
 
 
 def test_real_tables(shared):
-    source = ("--from", shared / "fabrics/avakas-ports.txt", "--tables", shared / "fabrics/avakas-routes")
+    source = ("--from", shared / "fabrics/avakas-ports.txt",
+              "--tables", shared / "fabrics/avakas-routes")
     result = fabwatch_json("routes", *source)
     assert result["tables_read"] == 25 and result["findings"] == []
     assert result["paths"] == {"delivered": 281 * 280, "broken": 0, "unknown": 0}
@@ -124,7 +128,8 @@ def test_demo_trace_shows_use_and_findings():
     trace = fabwatch_json("trace", "gpu001", "gpu172", "--demo", expect=1)
     assert trace["simulated"] and len(trace["hops"]) == len(trace["return_hops"]) == 6
     assert all(hop["transmit"]["utilization_percent"] > 0 for hop in trace["hops"])
-    assert [[f["rule"] for f in hop["findings"]] for hop in trace["hops"]] == [[]] * 5 + [["link-slow"]]
+    rules = [[finding["rule"] for finding in hop["findings"]] for hop in trace["hops"]]
+    assert rules == [[]] * 5 + [["link-slow"]]
     assert "Adaptive routing" in fabwatch("trace", "gpu001", "gpu002", "--demo").stdout
 
 

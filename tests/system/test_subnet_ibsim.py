@@ -1,4 +1,4 @@
-"""Subnet managers, LIDs and routes on ibsim, with real OpenSM instances and the tools we replace."""
+"""Subnet managers, LIDs and routes on ibsim, with real OpenSMs and the tools we replace."""
 import collections
 import contextlib
 import json
@@ -93,8 +93,8 @@ def as_ibtracert(hops):
 def test_healthy_fabric_agrees_with_ibdmchk_and_ibtracert(fabric, engine):
     roots = fabric.folder / "roots"
     roots.write_text("".join(f"{guid(name)}\n" for name in NODES if name.startswith("core")))
-    fabric.start_manager("-R", f"{engine},no_fallback", "-a", str(roots), "-p", "7", *ibdmchk.DUMPING,
-                         host=host("n1-0-0"))
+    fabric.start_manager("-R", f"{engine},no_fallback", "-a", str(roots), "-p", "7",
+                         *ibdmchk.DUMPING, host=host("n1-0-0"))
     tap = Tap(fabric.folder / "tap.json")
     managers = ask(fabric, "sm", tap=tap)
     assert rules(managers["findings"]) == ["sm-no-standby"]
@@ -103,7 +103,8 @@ def test_healthy_fabric_agrees_with_ibdmchk_and_ibtracert(fabric, engine):
 
     routes, theirs = ask(fabric, "routes", tap=tap), ibdmchk.report(fabric)
     assert "no credit loops found" in theirs and not warnings(routes)
-    assert routes["tables_read"] == 20 and routes["paths"] == dict(delivered=992, broken=0, unknown=0)
+    assert routes["tables_read"] == 20
+    assert routes["paths"] == dict(delivered=992, broken=0, unknown=0)
     assert {row["hops"]: row["paths"] for row in routes["hop_counts"]} == \
         ibdmchk.histogram(theirs, "LFT ROUTE HOP HISTOGRAM")
     assert collections.Counter(link["routes"] for link in routes["links"]) == \
@@ -161,7 +162,7 @@ def test_handover_is_an_event_and_no_alert(fabric):
         daemon.wait_until_ready()
         master.kill()
         event = wait_for_event(daemon, "sm-changed", "took over")
-        assert [subject["guid"] for subject in event["subjects"]] == [guid("n0-3-3"), guid("n1-0-0")]
+        assert [end["guid"] for end in event["subjects"]] == [guid("n0-3-3"), guid("n1-0-0")]
         wait_for(lambda: rules(daemon.get("sm")["findings"]) == ["sm-no-standby"], "it to settle")
         assert states(daemon.get("sm")) == {"n0-3-3": "master"}
         assert not daemon.items("alerts?state=all")
@@ -172,7 +173,8 @@ def test_two_masters(fabric):
     for name in ("n1-0-0", "n0-3-3"):
         fabric.start_manager(*deaf, host=host(name))
     [finding] = warnings(ask(fabric, "sm", "--wait", 0, expect=1))
-    assert finding["rule"] == "sm-multiple-masters" and ports(finding) == {("n1-0-0", 1), ("n0-3-3", 1)}
+    assert finding["rule"] == "sm-multiple-masters"
+    assert ports(finding) == {("n1-0-0", 1), ("n0-3-3", 1)}
 
 
 def test_master_that_does_not_sweep_is_stalled(fabric):
@@ -211,7 +213,8 @@ def test_each_pulled_cable_is_one_finding(fabric, cables):
     fabric.console(*(f"Unlink {label(name)}[{port}]" for (name, port), _ in cables))
     result = ask(fabric, "routes", expect=1)
     assert rules(warnings(result)) == ["route-unreachable"] * len(cables)
-    assert {frozenset(ports(finding)) for finding in warnings(result)} == set(map(frozenset, cables))
+    blamed = {frozenset(ports(finding)) for finding in warnings(result)}
+    assert blamed == set(map(frozenset, cables))
     assert result["paths"]["broken"] + result["paths"]["delivered"] == 992
 
 
@@ -240,7 +243,8 @@ def test_timeline_of_a_reroute(fabric):
         event = wait_for_event(daemon, "routes-changed", "all hosts were reachable again by")
         assert re.search(r"went down at .*; \d+ routes moved", event["message"])
         assert ports(event) == {("leaf1-1", 6), ("spine1-1", 2)}
-        assert not [rule for rule in rules(daemon.items("alerts")) if rule.startswith(("route", "sm"))]
+        firing = rules(daemon.items("alerts"))
+        assert not [rule for rule in firing if rule.startswith(("route", "sm"))]
 
 
 def write_ring(path, size):
