@@ -70,19 +70,11 @@ void resource_fabrics(struct request *request)
     request_respond_json(request, &writer);
 }
 
-static bool concerns(const struct finding *finding, uint64_t guid)
-{
-    for (unsigned i = 0; i < finding->subjects->len; i++)
-        if (g_array_index(finding->subjects, struct subject, i).guid == guid)
-            return true;
-    return false;
-}
-
 static bool fits(const struct finding *finding, const struct page_filter *filter)
 {
     return (filter->severity < 0 || (int)finding->severity == filter->severity) &&
            (!filter->text || strcmp(finding->rule, filter->text) == 0) &&
-           (!filter->guid || concerns(finding, filter->guid));
+           (!filter->guid || finding_is_about(finding, filter->guid));
 }
 
 static void respond_filtered(struct request *request, const struct page_list *list, int choice,
@@ -147,7 +139,7 @@ static bool alert_matches(const struct view *view, uint32_t item, const struct p
 
 static void write_alert(struct writer *writer, const struct view *view, uint32_t item)
 {
-    json_model_alert(writer, view->alerts->pdata[item], view->vitals.simulated);
+    view_write_alert(writer, view, view->alerts->pdata[item]);
 }
 
 static char *alert_cursor(const struct view *view, uint32_t item)

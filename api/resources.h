@@ -8,6 +8,14 @@ void resource_identity(struct request *request);
 
 /* baseline_view.c */
 void resource_baseline(struct request *request);
+/* desk_resources.c */
+void resource_alert(struct request *request);
+void resource_silences(struct request *request);
+void resource_marks(struct request *request);
+void resource_mark(struct request *request);
+void resource_host(struct request *request);
+void resource_cables(struct request *request);
+void resource_receivers(struct request *request);
 
 /* fabric_resources.c */
 void resource_search(struct request *request);

@@ -8,16 +8,16 @@
 
 enum tristate { EITHER = -1, NO, YES };
 
-struct selection {
+struct ufm_selection {
     uint32_t system; /* NO_INDEX for any */
     const char *type;
     int active, show_disabled; /* enum tristate */
 };
 
-static const struct selection everything = {NO_INDEX, NULL, EITHER, EITHER};
+static const struct ufm_selection everything = {NO_INDEX, NULL, EITHER, EITHER};
 
 struct kind {
-    bool (*matches)(const struct ufm *ufm, uint32_t item, const struct selection *selection);
+    bool (*matches)(const struct ufm *ufm, uint32_t item, const struct ufm_selection *selection);
     void (*write)(struct writer *writer, const struct ufm *ufm, uint32_t item);
     bool of_nodes; /* and otherwise of ports */
 };
@@ -30,7 +30,7 @@ struct listing {
     uint64_t page_items; /* 0 for a bare array */
 };
 
-static bool system_matches(const struct ufm *ufm, uint32_t node, const struct selection *selection)
+static bool system_matches(const struct ufm *ufm, uint32_t node, const struct ufm_selection *selection)
 {
     const char *type = ufm_system_type(&ufm_view(ufm)->snapshot->nodes[node]);
     return ufm_system_of(ufm, node) == node &&
@@ -38,13 +38,13 @@ static bool system_matches(const struct ufm *ufm, uint32_t node, const struct se
            (!selection->type || g_ascii_strcasecmp(selection->type, type) == 0);
 }
 
-static bool is_selected(const struct ufm *ufm, uint32_t port, const struct selection *selection)
+static bool is_selected(const struct ufm *ufm, uint32_t port, const struct ufm_selection *selection)
 {
     return system_matches(ufm, ufm_system_of(ufm, ufm_view(ufm)->snapshot->ports[port].node),
                           selection);
 }
 
-static bool port_matches(const struct ufm *ufm, uint32_t index, const struct selection *selection)
+static bool port_matches(const struct ufm *ufm, uint32_t index, const struct ufm_selection *selection)
 {
     const struct port *port = &ufm_view(ufm)->snapshot->ports[index];
     return port->number && is_selected(ufm, index, selection) &&
@@ -52,7 +52,7 @@ static bool port_matches(const struct ufm *ufm, uint32_t index, const struct sel
            (selection->show_disabled != NO || port->physical_state != PHYSICAL_DISABLED);
 }
 
-static bool link_matches(const struct ufm *ufm, uint32_t port, const struct selection *selection)
+static bool link_matches(const struct ufm *ufm, uint32_t port, const struct ufm_selection *selection)
 {
     const struct snapshot *snapshot = ufm_view(ufm)->snapshot;
     return snapshot_starts_link(snapshot, port) &&
@@ -65,7 +65,7 @@ static const struct kind ports = {port_matches, ufm_write_port};
 static const struct kind links = {link_matches, ufm_write_link};
 
 static struct listing select_items(struct ufm *ufm, const struct kind *kind,
-                                   const struct selection *selection)
+                                   const struct ufm_selection *selection)
 {
     const struct snapshot *snapshot = ufm_view(ufm)->snapshot;
     GArray *items = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -111,7 +111,7 @@ static void free_listing(void *state)
 }
 
 static bool read_selection(struct request *request, const struct ufm *ufm,
-                           struct selection *selection)
+                           struct ufm_selection *selection)
 {
     static const char *const truths[] = {"false", "true"};
     const char *system =
@@ -136,7 +136,7 @@ static void respond(struct request *request, const struct kind *kind)
         !request_integer(request, "rpp", 1, PAGE_MAX_ITEMS, &page_items))
         return;
     g_autoptr(Ufm) ufm = ufm_new(request->view);
-    struct selection selection;
+    struct ufm_selection selection;
     if (!read_selection(request, ufm, &selection))
         return;
     struct listing *listing = g_new(struct listing, 1);

@@ -27,12 +27,30 @@ static void clear(void *pointer)
     route_view_clear(&view->routes);
     g_ptr_array_unref(view->findings);
     g_ptr_array_unref(view->alerts);
+    g_ptr_array_unref(view->silences);
+    g_ptr_array_unref(view->marks);
+    g_array_unref(view->receivers);
+    g_clear_pointer(&view->cables, g_array_unref);
+    hosts_free(view->hosts);
 }
 
 void view_unref(struct view *view)
 {
     if (view)
         g_atomic_rc_box_release_full(view, clear);
+}
+
+const struct hosts *view_hosts(struct view *view)
+{
+    if (g_once_init_enter(&view->hosts))
+        g_once_init_leave(&view->hosts, hosts_new(view->snapshot));
+    return view->hosts;
+}
+
+void view_write_alert(struct writer *writer, const struct view *view, const struct alert *alert)
+{
+    alert_json(writer, alert,
+               &(struct alert_origin){view->fabric, view->alert_url, view->vitals.simulated});
 }
 
 double view_age_seconds(const struct view *view)

@@ -4,7 +4,8 @@
 #include "api/baseline_view.h"
 #include "api/route_view.h"
 #include "config/config.h"
-#include "model/alert.h"
+#include "model/host.h"
+#include "report/alert_json.h"
 
 /* The monitor's account of itself. */
 struct vitals {
@@ -16,6 +17,12 @@ struct vitals {
     bool reload_failed;
     bool storage_failing;
     uint64_t sweeps_not_stored;
+};
+
+struct receiver_status {
+    const struct receiver *receiver; /* in the view's configuration */
+    uint64_t waiting, delivered, failures, shed;
+    char failure[128]; /* of the last attempt; empty if it worked */
 };
 
 struct view {
@@ -30,13 +37,24 @@ struct view {
     GPtrArray *alerts;       /* newest first */
     struct baseline_view baseline;
     struct route_view routes;
+    GPtrArray *silences, *marks;
+    GArray *receivers;     /* struct receiver_status */
+    GArray *cables;        /* struct cable_record, worst first; NULL unless we are seeing */
+    const char *alert_url; /* borrowed from the configuration, or the server */
     struct vitals vitals;
+
+    struct hosts *hosts; /* private */
 };
 
 /* Takes over the references in `contents`. */
 struct view *view_new(const struct view *contents);
 struct view *view_ref(const struct view *view);
 void view_unref(struct view *view); /* accepts NULL */
+
+/* Made on first use, by any thread. The view must have a snapshot. */
+const struct hosts *view_hosts(struct view *view);
+
+void view_write_alert(struct writer *writer, const struct view *view, const struct alert *alert);
 
 /* NAN if there has been no sweep. */
 double view_age_seconds(const struct view *view);

@@ -90,14 +90,6 @@ static void print_json(const struct snapshot *fabric, const struct node *node,
     output_json_end(&writer);
 }
 
-static bool is_about(const struct finding *finding, uint64_t guid)
-{
-    for (unsigned i = 0; i < finding->subjects->len; i++)
-        if (g_array_index(finding->subjects, struct subject, i).guid == guid)
-            return true;
-    return false;
-}
-
 static GPtrArray *check_node(const struct snapshot *fabric, uint64_t guid)
 {
     g_autoptr(GPtrArray) all = findings_new();
@@ -106,7 +98,7 @@ static GPtrArray *check_node(const struct snapshot *fabric, uint64_t guid)
     coverage_check(fabric, all);
     GPtrArray *findings = findings_new();
     for (unsigned i = 0; i < all->len; i++)
-        if (is_about(all->pdata[i], guid))
+        if (finding_is_about(all->pdata[i], guid))
             g_ptr_array_add(findings, finding_ref(all->pdata[i]));
     return findings;
 }

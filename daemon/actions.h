@@ -8,6 +8,7 @@ struct action_context {
     const struct config *config;
     struct judge *judge;
     struct store_batch *batch; /* stored, and the view published again, if the action succeeds */
+    GArray *links_to_forget;   /* struct port_key: lost links that the sweeper is to forget */
 };
 
 struct action {

@@ -1,7 +1,4 @@
-/*
- * The event loop. It takes each sweep from the watch, has it judged, publishes the result to the
- * server and hands it to the recorder. It also handles signals, and notices a sweep that hangs.
- */
+/* The process: its event loop, its signals, the server, and a monitor for each fabric. */
 #pragma once
 
 #include "config/config.h"

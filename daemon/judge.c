@@ -1,38 +1,85 @@
 #include "daemon/judge.h"
 
+#include "checks/health/cables.h"
 #include "checks/health/changes.h"
 #include "checks/health/coverage.h"
+#include "checks/health/error_news.h"
 #include "checks/health/links.h"
-#include "daemon/alert_tracker.h"
+#include "checks/health/outages.h"
+#include "daemon/alerts/desk.h"
 #include "daemon/baseline_judge.h"
 #include "daemon/subnet_judge.h"
+#include "formats/name_map.h"
+#include "store/baseline.h"
 
 struct judge {
     struct snapshot *snapshot; /* the last good one, with its states unknown unless `seeing` */
     bool seeing;
     GPtrArray *findings;
     struct error_window *errors;
-    struct alert_tracker *tracker;
+    struct error_news *news;
+    int64_t watched_since_us; /* wall time; 0 before the first sweep ever */
+    GArray *cables;
+    struct desk *desk;
     struct subnet_judge *subnet;
     struct baseline_view baseline;
     struct fattree *tree;
     struct config *tree_config; /* with which it was found; NULL if it is out of date */
 };
 
-struct judge *judge_new(struct recollection *recollection, int64_t steady_us)
+static struct snapshot *recall(struct judge *judge, struct store *store, const struct moment *now)
+{
+    struct database *database = store_database(store);
+    struct snapshot *remembered = store_recall(store, now);
+    g_autoptr(GPtrArray) alerts = journal_read_alerts(database, TRACKER_MAX_RESOLVED);
+    journal_read_increases(database, judge->errors, now->wall_us, now->steady_us);
+    judge->baseline.snapshot = baseline_read(database);
+    judge->desk = desk_new(database, alerts, now->steady_us);
+    judge->watched_since_us = database_integer(database, "SELECT min(since) FROM node", "");
+    return remembered;
+}
+
+struct judge *judge_new(struct store *store, const struct config *config, const struct moment *now,
+                        struct snapshot **remembered, GError **error)
 {
     struct judge *judge = g_new(struct judge, 1);
     *judge = (struct judge){
-        .snapshot =
-            recollection->snapshot ? snapshot_copy_as_unknown(recollection->snapshot) : NULL,
         .findings = findings_new(),
         .subnet = subnet_judge_new(),
-        .baseline.snapshot = g_steal_pointer(&recollection->baseline),
-        .errors = g_steal_pointer(&recollection->errors),
-        .tracker = alert_tracker_new(recollection->alerts, steady_us),
+        .errors = error_window_new(),
+        .news = error_news_new(),
     };
-    recollection_clear(recollection);
+    if (!store) {
+        g_autoptr(GPtrArray) none = alerts_new();
+        judge->desk = desk_new(NULL, none, now->steady_us);
+        return judge;
+    }
+    database_begin(store_database(store));
+    *remembered = recall(judge, store, now);
+    if (!database_finish(store_database(store), error)) {
+        judge_free(judge);
+        return NULL;
+    }
+    if (*remembered) {
+        name_map_apply(config->sweep.names, *remembered);
+        judge->snapshot = snapshot_copy_as_unknown(*remembered);
+    }
     return judge;
+}
+
+struct desk *judge_desk(const struct judge *judge)
+{
+    return judge->desk;
+}
+
+const struct snapshot *judge_last_snapshot(const struct judge *judge)
+{
+    return judge->snapshot;
+}
+
+const struct snapshot *judge_fresh_snapshot(const struct judge *judge)
+{
+    return judge->seeing ? judge->snapshot : NULL;
 }
 
 void judge_free(struct judge *judge)
@@ -46,7 +93,9 @@ void judge_free(struct judge *judge)
     baseline_view_clear(&judge->baseline);
     subnet_judge_free(judge->subnet);
     error_window_free(judge->errors);
-    alert_tracker_free(judge->tracker);
+    error_news_free(judge->news);
+    g_clear_pointer(&judge->cables, g_array_unref);
+    desk_free(judge->desk);
     g_free(judge);
 }
 
@@ -54,7 +103,6 @@ static void note_changes(struct judge *judge, const struct judge_case *sweep,
                          struct store_batch *batch)
 {
     const struct snapshot *now = sweep->snapshot;
-    int64_t window_us = sweep->config->thresholds.window_us;
     g_autoptr(GPtrArray) bodies = findings_new();
     if (judge->snapshot) {
         changes_list(judge->snapshot, now, bodies);
@@ -68,11 +116,10 @@ static void note_changes(struct judge *judge, const struct judge_case *sweep,
 
     g_array_unref(batch->increases);
     batch->increases =
-        error_increases(judge->snapshot, now, window_us, sweep->config->thresholds.insisted);
-    for (unsigned i = 0; i < batch->increases->len; i++)
-        error_window_add(judge->errors, &g_array_index(batch->increases, struct error_increase, i),
-                         sweep->steady_us, window_us);
-    error_window_expire(judge->errors, sweep->steady_us, window_us);
+        error_news_gather(judge->news, judge->snapshot, now, sweep->steady_us, sweep->config->thresholds.insisted, judge->errors);
+    if (!judge->watched_since_us)
+        judge->watched_since_us = sweep->wall_us;
+    judge->cables = cables_rank(now, judge->errors, sweep->wall_us - judge->watched_since_us);
 }
 
 static void check_fat_tree(struct judge *judge, const struct judge_case *sweep, GPtrArray *findings)
@@ -96,25 +143,26 @@ static void check_fat_tree(struct judge *judge, const struct judge_case *sweep, 
 static void run_rules(struct judge *judge, const struct judge_case *sweep, GPtrArray *findings)
 {
     const struct snapshot *fabric = sweep->snapshot;
+    check_fat_tree(judge, sweep, findings);
+    struct rulebook book = {sweep->config->rules, fabric, judge->tree};
+    struct thresholds thresholds = sweep->config->thresholds;
+    thresholds.book = &book;
+    outages_check(fabric, judge->tree, findings);
     links_check_down(fabric, findings);
     links_check_slow(fabric, findings);
-    counters_check_thresholds(fabric, judge->errors, &sweep->config->thresholds, findings);
+    cables_check_flapping(fabric, judge->errors, &book, findings);
+    counters_check_thresholds(fabric, judge->errors, &thresholds, findings);
     counters_check_saturated(fabric, findings);
     coverage_check(fabric, findings);
-    check_fat_tree(judge, sweep, findings);
-}
-
-static int compare_worst_first(const void *left, const void *right)
-{
-    return (int)(*(struct finding *const *)right)->severity -
-           (int)(*(struct finding *const *)left)->severity;
 }
 
 struct store_batch *judge_sweep(struct judge *judge, const struct judge_case *sweep)
 {
     struct store_batch *batch = store_batch_new(sweep->wall_us);
-    GPtrArray *findings = findings_new();
+    g_autoptr(GPtrArray) findings = findings_new();
     struct snapshot *shown = NULL;
+    bool is_first = !judge->snapshot;
+    g_clear_pointer(&judge->cables, g_array_unref);
     if (sweep->round)
         subnet_judge_round(judge->subnet, sweep->round, batch->events);
     if (sweep->snapshot) {
@@ -138,14 +186,17 @@ struct store_batch *judge_sweep(struct judge *judge, const struct judge_case *sw
     if (sweep->storage_failure)
         findings_add(findings, RULE_STORAGE_FAILING, SEVERITY_WARNING,
                      "history is not being stored: %s", sweep->storage_failure);
+    const struct config *config = sweep->config;
+    notifier_check(judge->desk->notifier, config->receivers, sweep->steady_us, findings);
 
-    g_ptr_array_sort(findings, compare_worst_first);
+    struct rulebook book = {config->rules, sweep->snapshot, judge->tree};
     g_ptr_array_unref(judge->findings);
-    judge->findings = findings;
-    alert_tracker_observe(judge->tracker,
-                          &(struct alert_observation){findings, sweep->snapshot, sweep->steady_us,
-                                                      sweep->config->resolve_after_us},
-                          batch);
+    judge->findings = rulebook_apply(&book, findings);
+    findings_sort(judge->findings);
+    desk_observe(judge->desk, config,
+                 &(struct observation){judge->findings, &book, sweep->steady_us,
+                                       config->resolve_after_us, config->reboot_grace_us},
+                 is_first, batch);
     return batch;
 }
 
@@ -161,6 +212,7 @@ void judge_fill_view(const struct judge *judge, struct view *view)
     view->baseline = baseline_view_copy(&judge->baseline);
     subnet_judge_fill_view(judge->subnet, view);
     view->findings = g_ptr_array_ref(judge->findings);
-    view->alerts = alert_tracker_list(judge->tracker);
+    view->cables = judge->cables ? g_array_ref(judge->cables) : NULL;
+    desk_fill_view(judge->desk, view);
     view->vitals.seeing = judge->seeing;
 }

@@ -12,8 +12,12 @@
 
 struct judge;
 
-/* Takes over the recollection's contents. */
-struct judge *judge_new(struct recollection *recollection, int64_t steady_us);
+/*
+ * Carries on from what the store holds, and gives its last snapshot, if it has one, for the
+ * sweeper. With no store it starts from nothing.
+ */
+struct judge *judge_new(struct store *store, const struct config *config, const struct moment *now,
+                        struct snapshot **remembered, GError **error);
 void judge_free(struct judge *judge); /* accepts NULL */
 
 struct judge_case {
@@ -32,3 +36,8 @@ struct baseline_view *judge_baseline(struct judge *judge);
 
 /* Gives the view new references to the snapshot, findings and alerts as they stand. */
 void judge_fill_view(const struct judge *judge, struct view *view);
+
+/* These three are borrowed. The last snapshot may be stale, and the fresh one is then NULL. */
+struct desk *judge_desk(const struct judge *judge);
+const struct snapshot *judge_last_snapshot(const struct judge *judge);
+const struct snapshot *judge_fresh_snapshot(const struct judge *judge);

@@ -19,14 +19,15 @@ void log_start(void)
     g_log_set_default_handler(write_line, NULL);
 }
 
-void log_alert_events(const GArray *events)
+void log_alert_events(const char *fabric, const GArray *events)
 {
     unsigned lines = 0;
     for (unsigned i = 0; i < events->len; i++) {
         const struct finding *body = g_array_index(events, struct fabric_event, i).body;
         if (g_str_has_prefix(body->rule, "alert-") && ++lines <= MAX_LINES_A_SWEEP)
-            g_message("%s %s", body->rule, body->message);
+            g_message("%s: %s %s", fabric, body->rule, body->message);
     }
     if (lines > MAX_LINES_A_SWEEP)
-        g_message("%u more alerts changed; see /api/v1/alerts", lines - MAX_LINES_A_SWEEP);
+        g_message("%s: %u more alerts changed; see /api/v1/alerts", fabric,
+                  lines - MAX_LINES_A_SWEEP);
 }

@@ -7,4 +7,4 @@ void log_start(void);
 
 /* Logs the alerts that fired or resolved in one sweep; past a few, only how many more there were.
  */
-void log_alert_events(const GArray *events);
+void log_alert_events(const char *fabric, const GArray *events);

@@ -1,4 +1,5 @@
 #include "api/credentials.h"
+#include "config/fabrics.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "model/error.h"
@@ -10,7 +11,7 @@ enum { EXIT_CANNOT_RUN = 2 };
 
 /* Static, because they are parsed once and last as long as the process. */
 static char *config_path, *listen_on, *database, *interval, *link_interval, *adapter, *port;
-static char *node_name_map, *from;
+static char *node_name_map, *from, *webhook, *alertmanager;
 static gboolean demo, check_config, version;
 
 static const GOptionEntry entries[] = {
@@ -21,6 +22,9 @@ static const GOptionEntry entries[] = {
     {"interval", 0, 0, G_OPTION_ARG_STRING, &interval, "Sweep this often (10)", "SECONDS"},
     {"link-interval", 0, 0, G_OPTION_ARG_STRING, &link_interval,
      "Read link state at most this often (5)", "SECONDS"},
+    {"webhook", 0, 0, G_OPTION_ARG_STRING, &webhook, "Post alerts here as JSON", "URL"},
+    {"alertmanager", 0, 0, G_OPTION_ARG_STRING, &alertmanager, "Send alerts to this Alertmanager",
+     "URL"},
     {"adapter", 'C', 0, G_OPTION_ARG_STRING, &adapter, "Use this adapter", "ADAPTER"},
     {"port", 'P', 0, G_OPTION_ARG_STRING, &port, "Use this port", "PORT"},
     {"node-name-map", 0, 0, G_OPTION_ARG_FILENAME, &node_name_map, "Name nodes from this file",
@@ -60,6 +64,8 @@ static bool run(GError **error)
         {"--db", "database", database},
         {"--interval", "interval", interval},
         {"--link-interval", "link_interval", link_interval},
+        {"--webhook", "webhook", webhook},
+        {"--alertmanager", "alertmanager", alertmanager},
         {"-C", "adapter", adapter},
         {"-P", "port", port},
         {"--node-name-map", "node_name_map", node_name_map},
@@ -72,7 +78,8 @@ static bool run(GError **error)
     if (!check_config)
         return daemon_run(&options, error);
 
-    g_autoptr(Config) config = config_load(options.config_path, overrides, error);
+    g_autoptr(GPtrArray) configs = fabrics_load(options.config_path, overrides, error);
+    const struct config *config = configs ? configs->pdata[0] : NULL;
     g_auto(Credentials) credentials = {0};
     if (!config || !credentials_load(&credentials, &config->http, error))
         return false;

@@ -1,10 +1,14 @@
-daemon_uses = [api, sim, libevent]
+daemon_uses = [api, sim, libcurl, libevent]
 daemon = declare_dependency(
   link_with: static_library('daemon',
     'actions.c',
     'baseline_judge.c',
     'rounds.c', 'subnet_judge.c',
-    'alert_tracker.c', 'daemon.c', 'judge.c', 'log.c', 'recorder.c', 'state_path.c', 'watch.c',
+    'alerts/desk.c', 'alerts/desk_actions.c', 'alerts/tracker.c',
+    'delivery/courier.c', 'delivery/message.c', 'delivery/notifier.c', 'delivery/outbox.c',
+    'delivery/transfers.c',
+    'monitor.c',
+    'daemon.c', 'judge.c', 'log.c', 'recorder.c', 'state_path.c', 'watch.c',
     dependencies: daemon_uses),
   dependencies: daemon_uses)
 daemon_main = files('main.c')

@@ -59,3 +59,9 @@ void state_path_clear(struct state_path *path)
     g_free(path->database);
     g_free(path->token);
 }
+
+char *state_path_beside(const struct state_path *path, const char *fabric)
+{
+    g_autofree char *folder = g_path_get_dirname(path->database);
+    return g_strdup_printf("%s/fabwatch-%s.db", folder, fabric);
+}

@@ -12,3 +12,6 @@ struct state_path {
 /* `configured` may be NULL: the demo then gets a temporary folder, and others the default. */
 bool state_path_prepare(struct state_path *path, const char *configured, bool demo, GError **error);
 void state_path_clear(struct state_path *path);
+
+/* The default database of a further fabric. The caller frees it. */
+char *state_path_beside(const struct state_path *path, const char *fabric);

@@ -21,6 +21,7 @@ struct watch {
     GCond woken;
     atomic_bool stopping;
     struct config *next_config;
+    GArray *links_to_forget;
 };
 
 void sweep_report_free(struct sweep_report *report)
@@ -79,6 +80,9 @@ static void wait_for_turn(struct watch *watch, int64_t last_start_us, bool seein
         }
     } while (!watch->stopping && g_cond_wait_until(&watch->woken, &watch->lock,
                                                    last_start_us + pause_us(watch, seeing)));
+    if (watch->links_to_forget->len)
+        sweeper_forget_links(watch->sweeper, watch->links_to_forget);
+    g_array_set_size(watch->links_to_forget, 0);
     g_mutex_unlock(&watch->lock);
 }
 
@@ -128,6 +132,7 @@ struct watch *watch_start(struct mad_transport *transport, const struct config *
     watch->notify = notify;
     watch->data = data;
     watch->reports = g_async_queue_new_full((GDestroyNotify)sweep_report_free);
+    watch->links_to_forget = g_array_new(FALSE, FALSE, sizeof(struct port_key));
     g_mutex_init(&watch->lock);
     g_cond_init(&watch->woken);
     watch->thread = g_thread_new("sweeper", run, watch);
@@ -150,6 +155,7 @@ void watch_stop(struct watch *watch)
     config_unref(watch->config);
     config_unref(watch->next_config);
     g_async_queue_unref(watch->reports);
+    g_array_unref(watch->links_to_forget);
     g_mutex_clear(&watch->lock);
     g_cond_clear(&watch->woken);
     g_free(watch);
@@ -162,6 +168,12 @@ void watch_configure(struct watch *watch, const struct config *config)
     watch->next_config = config_ref(config);
     g_cond_signal(&watch->woken);
     g_mutex_unlock(&watch->lock);
+}
+
+void watch_forget_links(struct watch *watch, const GArray *ports)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watch->lock);
+    g_array_append_vals(watch->links_to_forget, ports->data, ports->len);
 }
 
 struct sweep_report *watch_take_report(struct watch *watch)

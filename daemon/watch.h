@@ -33,5 +33,8 @@ void watch_stop(struct watch *watch);
 /* Takes effect from the next sweep. */
 void watch_configure(struct watch *watch, const struct config *config);
 
+/* Before the next sweep, forgets the lost links of these ports, given as struct port_key. */
+void watch_forget_links(struct watch *watch, const GArray *ports);
+
 /* The oldest report not yet taken, or NULL. The caller frees it. */
 struct sweep_report *watch_take_report(struct watch *watch);

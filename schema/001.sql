@@ -141,5 +141,9 @@ CREATE TABLE alert (
     subjects TEXT NOT NULL,
     identifying_subjects INTEGER NOT NULL,
     started_at INTEGER NOT NULL,
-    resolved_at INTEGER
+    resolved_at INTEGER,
+    reason TEXT,
+    -- JSON arrays, of findings and of host names.
+    evidence TEXT NOT NULL,
+    hosts TEXT NOT NULL
 );

@@ -1,5 +1,5 @@
 # In order. A released migration never changes: the database's user_version counts those applied.
-migrations = files('001.sql', '002.sql')
+migrations = files('001.sql', '002.sql', '003.sql')
 
 embed = find_program('embed.sh')
 migrations_source = custom_target('migrations',

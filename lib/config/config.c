@@ -15,7 +15,7 @@
 
 enum { DAY = 86400, LIMIT_NOT_WRITTEN = INT_MIN };
 
-const char *const metrics_detail_names[METRICS_DETAIL_COUNT] = {"summary", "core", "full"};
+const char *const metrics_detail_names[METRICS_DETAIL_COUNT + 1] = {"summary", "core", "full"};
 
 static bool parse_name(const char *text, void *field, GError **error)
 {
@@ -30,20 +30,13 @@ static bool parse_name(const char *text, void *field, GError **error)
         CONFIG_MAX_NAME_BYTES, text);
 }
 
-static bool parse_detail(const char *text, void *field, GError **error)
+static bool parse_external_url(const char *text, void *field, GError **error)
 {
-    *(int *)field = text_index(metrics_detail_names, METRICS_DETAIL_COUNT, text);
-    return *(int *)field >= 0 || error_set(error, "must be summary, core or full, not '%s'", text);
-}
-
-static bool parse_limit(const char *text, void *field, GError **error)
-{
-    if (g_ascii_strcasecmp(text, "off") == 0) {
-        *(int64_t *)field = THRESHOLD_OFF;
-        return true;
-    }
-    return g_ascii_string_to_signed(text, 10, 0, INT64_MAX, field, NULL) ||
-           error_set(error, "must be a whole number from 0, or off, not '%s'", text);
+    if (!g_regex_match_simple("^https?://[][\\w.:~%/-]+$", text, G_REGEX_RAW, 0))
+        return error_set(error, "must be a plain http or https URL, not '%s'", text);
+    g_free(*(char **)field);
+    *(char **)field = g_strndup(text, strlen(text) - g_str_has_suffix(text, "/"));
+    return true;
 }
 
 #define AT(member) offsetof(struct config, member)
@@ -53,7 +46,7 @@ static const struct setting fixed_settings[] = {
     {NULL, "listen", SETTING_CUSTOM, AT(listen), .parse = http_parse_listen},
     {NULL, "database", SETTING_PATH, AT(database)},
     {NULL, "max_database_gib", SETTING_NUMBER, AT(max_database_gib), 0.001, 100000},
-    {NULL, "metrics_detail", SETTING_CUSTOM, AT(metrics_detail), .parse = parse_detail},
+    {NULL, "metrics_detail", SETTING_CHOICE, AT(metrics_detail), .choices = metrics_detail_names},
     {NULL, "adapter", SETTING_TEXT, AT(adapter)},
     {NULL, "port", SETTING_INTEGER, AT(port), 0, NODE_MAX_PORTS},
     {NULL, "interval", SETTING_DURATION, AT(interval_us), 0.1, DAY},
@@ -63,6 +56,11 @@ static const struct setting fixed_settings[] = {
     {NULL, "resolve_after", SETTING_DURATION, AT(resolve_after_us), 0, 30 * DAY},
     {NULL, "converge_time", SETTING_DURATION, AT(converge_time_us), 0, DAY},
     {NULL, "table_interval", SETTING_DURATION, AT(table_interval_us), 0, 30 * DAY},
+    {NULL, "reboot_grace", SETTING_DURATION, AT(reboot_grace_us), 0, DAY},
+    {NULL, "webhook", SETTING_TEXT, AT(webhook)},
+    {NULL, "alertmanager", SETTING_TEXT, AT(alertmanager)},
+    {NULL, "external_url", SETTING_CUSTOM, AT(external_url), .parse = parse_external_url},
+    {NULL, "fabrics", SETTING_LIST, AT(fabrics)},
     {NULL, "node_name_map", SETTING_PATH, AT(node_name_map)},
     {NULL, "exclude", SETTING_LIST, AT(sweep.exclude)},
 
@@ -101,12 +99,12 @@ static GArray *list_settings(void)
     GArray *settings = g_array_new(FALSE, FALSE, sizeof(struct setting));
     g_array_append_vals(settings, fixed_settings, G_N_ELEMENTS(fixed_settings));
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        struct setting limit = {"thresholds", counter_table[counter].name, SETTING_CUSTOM,
-                                AT(written_limits) + counter * sizeof(int64_t),
-                                .parse = parse_limit};
+        struct setting limit = {"thresholds", counter_table[counter].name, SETTING_LIMIT,
+                                AT(written_limits) + counter * sizeof(int64_t)};
         if (counter_is_error(counter))
             g_array_append_val(settings, limit);
     }
+    alerting_add_settings(settings, AT(rules), AT(receivers));
     return settings;
 }
 
@@ -125,6 +123,7 @@ static struct config *new_with_defaults(void)
         .sweep = sweep_default_settings,
         .thresholds = thresholds_default(),
         .resolve_after_us = 5 * G_TIME_SPAN_MINUTE,
+        .reboot_grace_us = 15 * G_TIME_SPAN_MINUTE,
         .converge_time_us = G_TIME_SPAN_MINUTE,
         .table_interval_us = 10 * G_TIME_SPAN_MINUTE,
         .fattree.optional = true,
@@ -246,6 +245,7 @@ static void clear(void *pointer)
     settings_clear(settings, config);
     g_clear_pointer(&config->sweep.names, g_hash_table_unref);
     fattree_options_clear(&config->fattree);
+    g_free(config->external_url);
     g_free(config->path);
 }
 
@@ -270,6 +270,11 @@ const char *config_needs_restart(const struct config *running, const struct conf
     return running->pkey_index != fresh->pkey_index
                ? "pkey_index"
                : http_needs_restart(&running->http, &fresh->http);
+}
+
+bool config_names_its_source(const struct config *config)
+{
+    return config->adapter;
 }
 
 struct mad_transport *config_new_transport(const struct config *config, uint64_t accustomed_guid)

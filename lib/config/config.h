@@ -3,13 +3,14 @@
 
 #include "checks/fattree/fattree.h"
 #include "checks/health/counters.h"
+#include "config/alerting.h"
 #include "config/http.h"
 #include "mad/local_port.h"
 #include "sweep/sweeper.h"
 
 enum metrics_detail { METRICS_SUMMARY, METRICS_CORE, METRICS_FULL, METRICS_DETAIL_COUNT };
 
-extern const char *const metrics_detail_names[METRICS_DETAIL_COUNT];
+extern const char *const metrics_detail_names[METRICS_DETAIL_COUNT + 1]; /* ends in NULL */
 
 enum { CONFIG_MAX_NAME_BYTES = 63 };
 
@@ -30,7 +31,10 @@ struct config {
 
     struct thresholds thresholds;
     bool sets_limits; /* for any counter, itself or through a file */
-    int64_t resolve_after_us;
+    int64_t resolve_after_us, reboot_grace_us;
+    GPtrArray *rules;     /* of struct rule_override; NULL for none */
+    GPtrArray *receivers; /* of struct receiver; NULL for none. fabrics_load() completes them */
+    char *external_url;
     int64_t converge_time_us, table_interval_us;
     struct fattree_options fattree;
 
@@ -38,7 +42,8 @@ struct config {
     char *node_name_map, *m_key_file;
     char *roots_regex, *roots_file, *smdb, *rail_pattern;
     struct mad_limits mad;
-    char *thresholds_file;
+    char *thresholds_file, *webhook, *alertmanager;
+    char **fabrics;
     int64_t written_limits[COUNTER_COUNT];
 };
 
@@ -65,6 +70,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_unref)
 
 /* The name of a setting that differs between the two and takes effect only at start; or NULL. */
 const char *config_needs_restart(const struct config *running, const struct config *fresh);
+
+/* Whether it says which fabric it is for, instead of taking the first that it finds. */
+bool config_names_its_source(const struct config *config);
 
 /* A transport for the configured port, not yet opened. */
 struct mad_transport *config_new_transport(const struct config *config, uint64_t accustomed_guid);

@@ -1,6 +1,7 @@
 config_uses = [report, sweep, libconfuse]
 config = declare_dependency(
-  link_with: static_library('config', 'config.c', 'http.c', 'settings.c', 'thresholds_file.c',
+  link_with: static_library('config', 'alerting.c', 'fabrics.c',
+    'config.c', 'http.c', 'settings.c', 'thresholds_file.c',
     'token.c',
     dependencies: config_uses),
   dependencies: config_uses)

@@ -2,6 +2,7 @@
 
 #include "formats/text_file.h"
 #include "model/error.h"
+#include "model/text.h"
 
 #include <confuse.h>
 #include <math.h>
@@ -16,23 +17,16 @@ static struct parse {
     void *target;
     GHashTable *lines_seen; /* by setting */
     GError *error;
+    void *item; /* of the repeated section that is open; NULL until it has a value */
 } * parse;
 
 static bool parse_number(const struct setting *setting, const char *text, double *value,
                          GError **error)
 {
-    static const struct {
-        const char *suffix;
-        int seconds;
-    } units[] = {{"", 1}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
     bool is_duration = setting->type == SETTING_DURATION;
-    char *end;
-    double number = g_ascii_strtod(text, &end);
-    *value = NAN;
-    for (size_t i = 0; i < (is_duration ? G_N_ELEMENTS(units) : 1) && end != text; i++)
-        if (g_ascii_strcasecmp(end, units[i].suffix) == 0)
-            *value = number * units[i].seconds;
-    if (*value >= setting->minimum && *value <= setting->maximum &&
+    char *end = "";
+    *value = is_duration ? text_to_seconds(text) : g_ascii_strtod(text, &end);
+    if (*text && !*end && *value >= setting->minimum && *value <= setting->maximum &&
         (setting->type != SETTING_INTEGER || *value == floor(*value)))
         return true;
     return error_set(error, "must be a %snumber %sfrom %.10g to %.10g%s, not '%s'",
@@ -41,11 +35,32 @@ static bool parse_number(const struct setting *setting, const char *text, double
                      is_duration ? " (or end in m, h or d)" : "", text);
 }
 
+static bool parse_choice(const char *const *choices, const char *text, int *index, GError **error)
+{
+    *index = text_index(choices, g_strv_length((char **)choices), text);
+    if (*text && *index >= 0)
+        return true;
+    g_autofree char *list = g_strjoinv(", ", (char **)choices + !**choices);
+    return error_set(error, "must be one of %s; not '%s'", list, text);
+}
+
+static bool parse_limit(const char *text, int64_t *limit, GError **error)
+{
+    *limit = -1;
+    return g_ascii_strcasecmp(text, "off") == 0 ||
+           g_ascii_string_to_signed(text, 10, 0, INT64_MAX, limit, NULL) ||
+           error_set(error, "must be a whole number from 0, or off, not '%s'", text);
+}
+
 bool settings_assign(const struct setting *setting, const char *text, void *target, GError **error)
 {
     void *field = (char *)target + setting->offset;
     if (setting->type == SETTING_CUSTOM)
         return setting->parse(text, field, error);
+    if (setting->type == SETTING_CHOICE)
+        return parse_choice(setting->choices, text, field, error);
+    if (setting->type == SETTING_LIMIT)
+        return parse_limit(text, field, error);
     if (setting->type == SETTING_TEXT || setting->type == SETTING_PATH) {
         g_free(*(char **)field);
         *(char **)field = *text ? g_strdup(text) : NULL;
@@ -88,6 +103,39 @@ static void copy_list(cfg_opt_t *option, char ***list)
         (*list)[i] = g_strdup(cfg_opt_getnstr(option, i));
 }
 
+void *settings_add_item(const struct setting_repeat *repeat, GPtrArray **list)
+{
+    if (!*list)
+        *list = g_ptr_array_new_with_free_func(repeat->free);
+    void *item = g_memdup2(repeat->blank, repeat->size);
+    g_ptr_array_add(*list, item);
+    return item;
+}
+
+static void *target_of(const struct setting *setting)
+{
+    if (!setting->repeat)
+        return parse->target;
+    if (!parse->item)
+        parse->item = settings_add_item(setting->repeat,
+                                        G_STRUCT_MEMBER_P(parse->target, setting->list_offset));
+    return parse->item;
+}
+
+static int on_repeated_section(cfg_t *parent, cfg_opt_t *option)
+{
+    cfg_t *section = cfg_opt_getnsec(option, cfg_opt_size(option) - 1);
+    const struct setting *first = find_setting(section, option->subopts[0].name);
+    for (const cfg_opt_t *member = option->subopts; member->name; member++)
+        g_hash_table_remove(parse->lines_seen, find_setting(section, member->name));
+    g_autoptr(GError) error = NULL;
+    bool is_sound = first->repeat->check(target_of(first), &error);
+    parse->item = NULL;
+    if (!is_sound)
+        cfg_error(section, "%s", error->message);
+    return is_sound ? 0 : -1;
+}
+
 static int on_value(cfg_t *section, cfg_opt_t *option)
 {
     const struct setting *setting = find_setting(section, option->name);
@@ -108,7 +156,7 @@ static int on_value(cfg_t *section, cfg_opt_t *option)
                                 ? g_build_filename(folder, text, NULL)
                                 : NULL;
     g_autoptr(GError) error = NULL;
-    if (settings_assign(setting, path ? path : text, parse->target, &error))
+    if (settings_assign(setting, path ? path : text, target_of(setting), &error))
         return 0;
     cfg_error(section, "%s %s", setting->name, error->message);
     return -1;
@@ -132,7 +180,9 @@ static GPtrArray *describe_options(const GArray *settings)
         g_array_append_val(section ? section : top, option);
         if (section &&
             (i + 1 == settings->len || g_strcmp0(setting->section, setting[1].section) != 0)) {
-            cfg_opt_t whole = CFG_SEC(setting->section, (cfg_opt_t *)section->data, CFGF_NONE);
+            cfg_opt_t whole = CFG_SEC(setting->section, (cfg_opt_t *)section->data,
+                                      setting->repeat ? CFGF_MULTI : CFGF_NONE);
+            whole.validcb = setting->repeat ? on_repeated_section : NULL;
             g_array_append_val(top, whole);
             section = NULL;
         }
@@ -196,7 +246,10 @@ void settings_clear(const GArray *settings, void *target)
     for (unsigned i = 0; i < settings->len; i++) {
         const struct setting *setting = &g_array_index(settings, struct setting, i);
         void *field = (char *)target + setting->offset;
-        if (setting->type == SETTING_TEXT || setting->type == SETTING_PATH)
+        if (setting->repeat)
+            g_clear_pointer(&G_STRUCT_MEMBER(GPtrArray *, target, setting->list_offset),
+                            g_ptr_array_unref);
+        else if (setting->type == SETTING_TEXT || setting->type == SETTING_PATH)
             g_free(*(char **)field);
         else if (setting->type == SETTING_LIST)
             g_strfreev(*(char ***)field);

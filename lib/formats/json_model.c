@@ -33,8 +33,8 @@ void json_model_node(struct writer *writer, const struct snapshot *snapshot, uin
     writer_close_object(writer);
 }
 
-static void write_end(struct writer *writer, const char *key, const struct snapshot *snapshot,
-                      uint32_t port)
+void json_model_end(struct writer *writer, const char *key, const struct snapshot *snapshot,
+                    uint32_t port)
 {
     if (port == NO_INDEX) {
         writer_raw(writer, key, "null");
@@ -57,8 +57,8 @@ static void write_rate(struct writer *writer, struct rate rate, bool is_up)
 void json_model_link(struct writer *writer, const struct snapshot *snapshot, uint32_t port)
 {
     writer_open_object(writer, NULL);
-    write_end(writer, "a", snapshot, port);
-    write_end(writer, "b", snapshot, snapshot->ports[port].peer);
+    json_model_end(writer, "a", snapshot, port);
+    json_model_end(writer, "b", snapshot, snapshot->ports[port].peer);
     write_rate(writer, snapshot_link_rate(snapshot, port), true);
     writer_close_object(writer);
 }
@@ -197,9 +197,9 @@ void json_model_port_members(struct writer *writer, const struct snapshot *snaps
     writer_string(writer, "state", port_state_names[port->state]);
     writer_string(writer, "physical_state", physical_state_names[port->physical_state]);
     write_rate(writer, rate, port->peer != NO_INDEX);
-    write_end(writer, "peer", snapshot, port->peer);
+    json_model_end(writer, "peer", snapshot, port->peer);
     if (port->lost_peer != NO_INDEX) {
-        write_end(writer, "lost_peer", snapshot, port->lost_peer);
+        json_model_end(writer, "lost_peer", snapshot, port->lost_peer);
         writer_time(writer, "lost_at", port->lost_at_us);
     }
     if (snapshot->kind == FABRIC_OMNI_PATH) {
@@ -267,18 +267,6 @@ void json_model_finding_members(struct writer *writer, const struct finding *fin
     json_model_subjects(writer, "subjects", finding->subjects);
 }
 
-void json_model_alert(struct writer *writer, const struct alert *alert, bool simulated)
-{
-    writer_open_object(writer, NULL);
-    writer_string(writer, "id", alert->id);
-    writer_string(writer, "state", alert_state_name(alert));
-    json_model_finding_members(writer, alert->finding);
-    writer_time(writer, "started_at", alert->started_at_us);
-    writer_time(writer, "resolved_at", alert->resolved_at_us);
-    writer_boolean(writer, "simulated", simulated);
-    writer_close_object(writer);
-}
-
 void json_model_findings(struct writer *writer, const char *key, const GPtrArray *findings)
 {
     writer_open_array(writer, key);
@@ -325,7 +313,7 @@ void json_model_write_snapshot(const struct snapshot *snapshot, FILE *out)
     writer_string(&writer, "kind", fabric_kind_names[snapshot->kind]);
     writer_time(&writer, "swept_at", snapshot->taken_at_us);
     writer_boolean(&writer, "simulated", snapshot->simulated);
-    write_end(&writer, "local", snapshot, snapshot_find_port(snapshot, snapshot->local));
+    json_model_end(&writer, "local", snapshot, snapshot_find_port(snapshot, snapshot->local));
     json_model_managers(&writer, "managers", snapshot);
     writer_boolean(&writer, "managers_read", snapshot->managers_read);
     writer_string(&writer, "sa_state", sa_state_names[snapshot->sa_state]);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/json_writer.h"
-#include "model/alert.h"
+#include "model/finding.h"
 
 #include <stdio.h>
 
@@ -15,7 +15,10 @@ enum { JSON_SNAPSHOT_VERSION = 1 };
 void json_model_node(struct writer *writer, const struct snapshot *snapshot, uint32_t node);
 void json_model_port(struct writer *writer, const struct snapshot *snapshot, uint32_t port);
 void json_model_link(struct writer *writer, const struct snapshot *snapshot, uint32_t port);
-void json_model_alert(struct writer *writer, const struct alert *alert, bool simulated);
+
+/* A port by its node's GUID and name and its number; null for NO_INDEX. */
+void json_model_end(struct writer *writer, const char *key, const struct snapshot *snapshot,
+                    uint32_t port);
 
 /* Members of an object that the caller has opened. */
 void json_model_finding_members(struct writer *writer, const struct finding *finding);

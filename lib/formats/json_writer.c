@@ -81,6 +81,14 @@ void writer_string(struct writer *writer, const char *key, const char *text)
     g_string_append_c(writer->out, '"');
 }
 
+void writer_strings(struct writer *writer, const char *key, const GPtrArray *texts)
+{
+    writer_open_array(writer, key);
+    for (unsigned i = 0; i < texts->len; i++)
+        writer_string(writer, NULL, texts->pdata[i]);
+    writer_close_array(writer);
+}
+
 void writer_integer(struct writer *writer, const char *key, uint64_t value)
 {
     char text[24];

@@ -26,6 +26,7 @@ void writer_raw(struct writer *writer, const char *key, const char *json);
 
 /* Valid UTF-8, or NULL for null. */
 void writer_string(struct writer *writer, const char *key, const char *text);
+void writer_strings(struct writer *writer, const char *key, const GPtrArray *texts);
 void writer_integer(struct writer *writer, const char *key, uint64_t value);
 void writer_boolean(struct writer *writer, const char *key, bool value);
 void writer_guid(struct writer *writer, const char *key, uint64_t guid);

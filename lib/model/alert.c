@@ -1,10 +1,16 @@
 #include "model/alert.h"
 
-struct alert *alert_new(const char *id, const struct finding *finding, int64_t started_at_us,
-                        int64_t resolved_at_us)
+const char *const alert_ending_names[ALERT_ENDING_COUNT] = {NULL, "recovered", "superseded",
+                                                            "rule-retired", "device-retired"};
+
+struct alert *alert_new(const struct alert *contents)
 {
     struct alert *alert = g_atomic_rc_box_new(struct alert);
-    *alert = (struct alert){g_strdup(id), finding_ref(finding), started_at_us, resolved_at_us};
+    *alert = *contents;
+    alert->id = g_strdup(contents->id);
+    alert->finding = finding_ref(contents->finding);
+    alert->evidence = contents->evidence ? g_ptr_array_ref(contents->evidence) : g_ptr_array_new();
+    alert->hosts = contents->hosts ? g_ptr_array_ref(contents->hosts) : g_ptr_array_new();
     return alert;
 }
 
@@ -18,6 +24,8 @@ static void clear(void *pointer)
     struct alert *alert = pointer;
     g_free(alert->id);
     finding_unref(alert->finding);
+    g_ptr_array_unref(alert->evidence);
+    g_ptr_array_unref(alert->hosts);
 }
 
 void alert_unref(struct alert *alert)

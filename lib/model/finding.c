@@ -55,6 +55,29 @@ struct finding *findings_add(GPtrArray *findings, const char *rule, enum severit
     return finding;
 }
 
+struct finding *findings_add_copy(GPtrArray *findings, const struct finding *finding)
+{
+    struct finding *copy =
+        findings_add(findings, finding->rule, finding->severity, "%s", finding->message);
+    copy->identifying_subjects = finding->identifying_subjects;
+    for (unsigned i = 0; i < finding->subjects->len; i++) {
+        const struct subject *subject = &g_array_index(finding->subjects, struct subject, i);
+        finding_add_subject(copy, subject->guid, subject->port, subject->name);
+    }
+    return copy;
+}
+
+static int compare_worst_first(const void *left, const void *right)
+{
+    return (int)(*(struct finding *const *)right)->severity -
+           (int)(*(struct finding *const *)left)->severity;
+}
+
+void findings_sort(GPtrArray *findings)
+{
+    g_ptr_array_sort(findings, compare_worst_first);
+}
+
 void findings_extend(GPtrArray *findings, const GPtrArray *more)
 {
     for (unsigned i = 0; i < more->len; i++)
@@ -93,6 +116,21 @@ void finding_add_link(struct finding *finding, const struct snapshot *snapshot, 
     finding_add_port(finding, snapshot, port);
     if (far != NO_INDEX)
         finding_add_port(finding, snapshot, far);
+}
+
+bool finding_is_about(const struct finding *finding, uint64_t guid)
+{
+    for (unsigned i = 0; i < finding->subjects->len; i++)
+        if (g_array_index(finding->subjects, struct subject, i).guid == guid)
+            return true;
+    return false;
+}
+
+uint32_t finding_subject_port(const struct snapshot *snapshot, const struct subject *subject)
+{
+    if (subject->port == SUBJECT_WHOLE_NODE)
+        return NO_INDEX;
+    return snapshot_recall_port(snapshot, (struct port_key){subject->guid, subject->port});
 }
 
 static int compare_subjects(const void *left, const void *right)

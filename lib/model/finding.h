@@ -35,6 +35,12 @@ GPtrArray *findings_new(void);
 struct finding *findings_add(GPtrArray *findings, const char *rule, enum severity severity,
                              const char *format, ...) G_GNUC_PRINTF(4, 5);
 
+/* Appends a copy, which may be changed until it is shared. */
+struct finding *findings_add_copy(GPtrArray *findings, const struct finding *finding);
+
+/* Worst first, and otherwise in the order that they were in. */
+void findings_sort(GPtrArray *findings);
+
 /* Appends a reference to each of `more`. */
 void findings_extend(GPtrArray *findings, const GPtrArray *more);
 
@@ -50,6 +56,11 @@ void finding_add_port(struct finding *finding, const struct snapshot *snapshot, 
 
 /* Adds the port, then the far end of its link, up or lost, if it has one. */
 void finding_add_link(struct finding *finding, const struct snapshot *snapshot, uint32_t port);
+
+bool finding_is_about(const struct finding *finding, uint64_t guid);
+
+/* Its index, absent or not; NO_INDEX for a whole node, or one that is not known. */
+uint32_t finding_subject_port(const struct snapshot *snapshot, const struct subject *subject);
 
 /* 16 hexadecimal digits that follow the fault through renames and restarts. The caller frees. */
 char *finding_identity(const struct finding *finding);

@@ -24,6 +24,32 @@ char *host_name(const struct node *node)
     return g_strndup(node->name, length);
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *host_names_in(const struct snapshot *snapshot, const struct finding *finding)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < finding->subjects->len; i++) {
+        uint64_t guid = g_array_index(finding->subjects, struct subject, i).guid;
+        uint32_t node = snapshot_recall_node(snapshot, guid);
+        if (node == NO_INDEX || snapshot->nodes[node].type != NODE_ADAPTER)
+            continue;
+        g_autofree char *name = host_name(&snapshot->nodes[node]);
+        if (!name)
+            name = g_strdup_printf(GUID_FORMAT, guid);
+        if (!g_hash_table_contains(listed, name)) {
+            g_hash_table_add(listed, name);
+            g_ptr_array_add(names, g_steal_pointer(&name));
+        }
+    }
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}
+
 static char *key_of_name(const char *name)
 {
     return g_ascii_strdown(name,

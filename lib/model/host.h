@@ -1,11 +1,14 @@
 /* Hosts. The fabric knows only adapters, which by custom are named "HOST DEVICE". */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/finding.h"
 
 /* The first word of an adapter's name; NULL if it has only its factory name. The caller frees it.
  */
 char *host_name(const struct node *node);
+
+/* The hosts among a finding's subjects, each once and in order; an unnamed one by its GUID. */
+GPtrArray *host_names_in(const struct snapshot *snapshot, const struct finding *finding);
 
 /* The hosts of a snapshot, absent ones included. It borrows the snapshot. */
 struct hosts;

@@ -77,14 +77,15 @@ unsigned lookup_closeness(const struct snapshot *snapshot, uint32_t node, const 
                                                                                   : fit;
 }
 
-uint32_t lookup_node(const struct snapshot *snapshot, const char *text, GError **error)
+static uint32_t lookup_among(const struct snapshot *snapshot, uint32_t node_count, const char *text,
+                             GError **error)
 {
     g_autofree char *clean = g_strstrip(text_clean(text, G_MAXSSIZE));
     struct query query = parse_query(clean);
     g_autoptr(GString) candidates = g_string_new(NULL);
     enum fit best = FIT_PART;
     uint32_t found = NO_INDEX, count = 0;
-    for (uint32_t index = 0; *clean && index < snapshot->node_count; index++) {
+    for (uint32_t index = 0; *clean && index < node_count; index++) {
         const struct node *node = &snapshot->nodes[index];
         enum fit fit = fit_of(snapshot, node, &query);
         if (fit > best) {
@@ -106,4 +107,16 @@ uint32_t lookup_node(const struct snapshot *snapshot, const char *text, GError *
     else
         error_set(error, "no node has the name, GUID or LID '%s'", clean);
     return NO_INDEX;
+}
+
+uint32_t lookup_node(const struct snapshot *snapshot, const char *text, GError **error)
+{
+    return lookup_among(snapshot, snapshot->node_count, text, error);
+}
+
+uint32_t lookup_known_node(const struct snapshot *snapshot, const char *text, GError **error)
+{
+    /* All at once first: an absent "leaf1" must win over a present "leaf10". */
+    uint32_t node = lookup_among(snapshot, snapshot->known_node_count, text, NULL);
+    return node != NO_INDEX ? node : lookup_node(snapshot, text, error);
 }

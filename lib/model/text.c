@@ -1,5 +1,6 @@
 #include "model/text.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool is_printable_ascii(const char *bytes, size_t length)
@@ -64,4 +65,18 @@ char *text_from_duration(int64_t duration_us)
     if (duration_us && duration_us % G_TIME_SPAN_MINUTE == 0)
         return g_strdup_printf("%" G_GINT64_FORMAT " min", duration_us / G_TIME_SPAN_MINUTE);
     return g_strdup_printf("%g s", duration_us / 1e6);
+}
+
+double text_to_seconds(const char *text)
+{
+    static const struct {
+        const char *suffix;
+        int seconds;
+    } units[] = {{"", 1}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+    char *end;
+    double number = g_ascii_strtod(text, &end);
+    for (size_t i = 0; i < G_N_ELEMENTS(units) && end != text && isfinite(number); i++)
+        if (g_ascii_strcasecmp(end, units[i].suffix) == 0)
+            return number * units[i].seconds;
+    return NAN;
 }

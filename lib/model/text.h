@@ -23,3 +23,6 @@ const char *text_plural(uint64_t count);
 
 /* In the largest unit that divides it, as "90 s", "5 min" or "1 h". The caller frees it. */
 char *text_from_duration(int64_t duration_us);
+
+/* From a number of seconds, or one that ends in s, m, min, h or d. NAN for anything else. */
+double text_to_seconds(const char *text);

@@ -35,6 +35,12 @@ sqlite3_stmt *database_query(struct database *database, const char *sql, const c
 /* Moves to the next row. False at the end, and on failure. */
 bool database_next(struct database *database, sqlite3_stmt *statement);
 
+/* NULL for SQL's NULL. Lasts until the statement moves on. */
+static inline const char *database_text(sqlite3_stmt *row, int column)
+{
+    return (const char *)sqlite3_column_text(row, column);
+}
+
 /* Runs a statement to its end. */
 void database_drain(struct database *database, sqlite3_stmt *statement);
 #define database_run(database, ...) database_drain(database, database_query(database, __VA_ARGS__))

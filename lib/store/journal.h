@@ -11,12 +11,12 @@ void journal_write_events(struct database *database, const GArray *events);
 void journal_write_alerts(struct database *database, const GPtrArray *alerts);
 void journal_write_increases(struct database *database, const GArray *increases, int64_t at_us);
 
-/* Every firing alert, and the latest resolved ones. */
+/* Every alert that fires or that a receiver thinks does, and the latest resolved ones. */
 GPtrArray *journal_read_alerts(struct database *database, unsigned max_resolved);
 
 /* Refills a window. The two times are one moment, on the wall clock and the steady one. */
-void journal_read_increases(struct database *database, struct error_window *window,
-                            int64_t window_us, int64_t wall_us, int64_t steady_us);
+void journal_read_increases(struct database *database, struct error_window *window, int64_t wall_us,
+                            int64_t steady_us);
 
 /* An event as stored. Its strings last until the visitor returns. */
 struct stored_event {

@@ -3,6 +3,7 @@ store = declare_dependency(
   link_with: static_library('store',
     'baseline.c',
     'codec.c', 'database.c', 'history.c', 'journal.c', 'samples.c', 'store.c', 'topology.c',
+    'undertakings.c',
     migrations_source,
     dependencies: store_uses),
   dependencies: store_uses)

@@ -1,7 +1,6 @@
 #include "store/store.h"
 
 #include "model/error.h"
-#include "store/baseline.h"
 #include "store/samples.h"
 #include "store/topology.h"
 
@@ -21,9 +20,8 @@ static void forget_mirrors(struct store *store)
     g_clear_pointer(&store->topology, snapshot_unref);
 }
 
-static void begin(struct store *store)
+static void load_mirrors(struct store *store)
 {
-    database_begin(store->database);
     if (!store->samples) {
         store->samples = samples_load(store->database);
         store->topology = topology_read(store->database);
@@ -75,16 +73,9 @@ void store_close(struct store *store)
     g_free(store);
 }
 
-void recollection_clear(struct recollection *recollection)
+struct snapshot *store_recall(struct store *store, const struct moment *now)
 {
-    g_clear_pointer(&recollection->snapshot, snapshot_unref);
-    g_clear_pointer(&recollection->baseline, snapshot_unref);
-    g_clear_pointer(&recollection->alerts, g_ptr_array_unref);
-    g_clear_pointer(&recollection->errors, error_window_free);
-}
-
-static struct snapshot *recall_snapshot(struct store *store, const struct recall_request *request)
-{
+    load_mirrors(store);
     sqlite3_stmt *row =
         database_query(store->database,
                        "SELECT swept_at, simulated, local_guid, local_port, kind FROM fabric", "");
@@ -94,28 +85,12 @@ static struct snapshot *recall_snapshot(struct store *store, const struct recall
     snapshot_seal(snapshot, 0);
     snapshot->taken_at_us = sqlite3_column_int64(row, 0);
     /* Only the wall clock spans a restart. */
-    snapshot->steady_us = request->steady_us - (request->wall_us - snapshot->taken_at_us);
+    snapshot->steady_us = now->steady_us - (now->wall_us - snapshot->taken_at_us);
     snapshot->simulated = sqlite3_column_int(row, 1);
     snapshot->local = (struct port_key){sqlite3_column_int64(row, 2), sqlite3_column_int(row, 3)};
     snapshot->kind = sqlite3_column_int(row, 4) ? FABRIC_OMNI_PATH : FABRIC_INFINIBAND;
     samples_recall(store->samples, snapshot);
     return snapshot;
-}
-
-bool store_recall(struct store *store, const struct recall_request *request,
-                  struct recollection *recollection, GError **error)
-{
-    begin(store);
-    recollection->snapshot = recall_snapshot(store, request);
-    recollection->baseline = baseline_read(store->database);
-    recollection->alerts = journal_read_alerts(store->database, request->max_resolved_alerts);
-    recollection->errors = error_window_new();
-    journal_read_increases(store->database, recollection->errors, request->error_window_us,
-                           request->wall_us, request->steady_us);
-    if (finish(store, error))
-        return true;
-    recollection_clear(recollection);
-    return false;
 }
 
 struct database *store_database(struct store *store)
@@ -161,6 +136,34 @@ void store_batch_free(struct store_batch *batch)
     g_free(batch);
 }
 
+struct statement {
+    const char *sql;
+    char **texts;
+};
+
+static void run_statement(struct database *database, const void *data)
+{
+    const struct statement *statement = data;
+    sqlite3_stmt *prepared = database_query(database, statement->sql, "");
+    for (int i = 0; prepared && statement->texts[i]; i++)
+        sqlite3_bind_text(prepared, i + 1, statement->texts[i], -1, SQLITE_STATIC);
+    database_drain(database, prepared);
+}
+
+static void free_statement(void *statement)
+{
+    g_strfreev(((struct statement *)statement)->texts);
+    g_free(statement);
+}
+
+void store_batch_add_sql(struct store_batch *batch, const char *sql, const char *const *texts)
+{
+    struct statement statement = {sql, g_strdupv((char **)texts)};
+    store_batch_add(batch,
+                    (struct store_write){run_statement, g_memdup2(&statement, sizeof statement),
+                                         free_statement});
+}
+
 static void write_snapshot(struct store *store, const struct snapshot *snapshot)
 {
     struct database *database = store->database;
@@ -202,7 +205,8 @@ static void make_room(struct store *store, int64_t max_bytes)
 bool store_write(struct store *store, const struct store_batch *batch, int64_t max_bytes,
                  GError **error)
 {
-    begin(store);
+    database_begin(store->database);
+    load_mirrors(store);
     if (batch->snapshot)
         write_snapshot(store, batch->snapshot);
     journal_write_increases(store->database, batch->increases, batch->at_us);

@@ -9,27 +9,16 @@ struct store;
 struct store *store_open(const char *path, bool simulated, GError **error);
 void store_close(struct store *store); /* accepts NULL */
 
-/* What an earlier run knew. */
-struct recollection {
-    struct snapshot *snapshot; /* with its last readings; NULL if nothing was ever swept */
-    GPtrArray *alerts;
-    struct error_window *errors;
-    struct snapshot *baseline; /* NULL if none was taken */
+/* One moment, on the wall clock and on one that never steps. */
+struct moment {
+    int64_t wall_us, steady_us;
 };
 
-void recollection_clear(struct recollection *recollection);
-
-struct recall_request {
-    int64_t wall_us, steady_us; /* now, on both clocks */
-    int64_t error_window_us;
-    unsigned max_resolved_alerts;
-};
-
-bool store_recall(struct store *store, const struct recall_request *request,
-                  struct recollection *recollection, GError **error);
-
-/* For reading other tables at the start, in a transaction of the caller's own. */
+/* For reading at the start, in a transaction of the caller's own. */
 struct database *store_database(struct store *store);
+
+/* Within that transaction: the last snapshot, with its readings; NULL if there has been none. */
+struct snapshot *store_recall(struct store *store, const struct moment *now);
 
 /* Any other write. It runs on the writer's thread, so its data must be its own or immutable. */
 struct store_write {
@@ -53,6 +42,9 @@ void store_batch_free(struct store_batch *batch); /* accepts NULL */
 
 /* Writes are made in order, and are tried again after a failure. */
 void store_batch_add(struct store_batch *batch, struct store_write write);
+
+/* One statement, which must be a literal, with texts to bind. They end in NULL, and are copied. */
+void store_batch_add_sql(struct store_batch *batch, const char *sql, const char *const *texts);
 
 /* All or nothing. Past `max_bytes`, the oldest counter history makes room. */
 bool store_write(struct store *store, const struct store_batch *batch, int64_t max_bytes,

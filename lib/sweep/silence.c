@@ -2,7 +2,7 @@
 
 enum { MAX_PAUSE_SECONDS = 30 };
 
-struct silence {
+struct silent_device {
     struct port_key key;
     struct route route; /* unless it has a LID */
     uint16_t lid;
@@ -37,24 +37,24 @@ void silences_free(struct silences *silences)
     g_free(silences);
 }
 
-static void add(struct silences *silences, struct silence silence)
+static void add(struct silences *silences, struct silent_device silence)
 {
     silence.asked_about = true;
     silence.pause_seconds = 1;
     silence.due_at_us = INT64_MIN;
-    struct silence *copy = g_memdup2(&silence, sizeof silence);
+    struct silent_device *copy = g_memdup2(&silence, sizeof silence);
     g_hash_table_replace(silences->by_key, &copy->key, copy);
 }
 
 void silences_add_route(struct silences *silences, struct port_key key, const struct route *route)
 {
-    add(silences, (struct silence){key, *route});
+    add(silences, (struct silent_device){key, *route});
 }
 
 void silences_add_lid(struct silences *silences, struct port_key key, uint16_t lid,
                       uint8_t service_level)
 {
-    add(silences, (struct silence){key, .lid = lid, .service_level = service_level});
+    add(silences, (struct silent_device){key, .lid = lid, .service_level = service_level});
 }
 
 void silences_remove(struct silences *silences, struct port_key key)
@@ -69,7 +69,7 @@ void silences_clear(struct silences *silences)
 
 bool silences_hold(struct silences *silences, struct port_key key, uint16_t lid)
 {
-    struct silence *silence = g_hash_table_lookup(silences->by_key, &key);
+    struct silent_device *silence = g_hash_table_lookup(silences->by_key, &key);
     if (silence && silence->lid == lid)
         return silence->asked_about = true;
     if (silence)
@@ -79,7 +79,7 @@ bool silences_hold(struct silences *silences, struct port_key key, uint16_t lid)
 
 static gboolean is_unasked(void *key, void *value, void *unused)
 {
-    struct silence *silence = value;
+    struct silent_device *silence = value;
     bool unasked = !silence->asked_about;
     silence->asked_about = false;
     return unasked;
@@ -98,7 +98,7 @@ unsigned silences_count(const struct silences *silences)
 static bool on_reply(void *context, const struct mad_request *request, const uint8_t *payload)
 {
     struct probing *probing = context;
-    const struct silence *silence = probing->due->pdata[request->subject];
+    const struct silent_device *silence = probing->due->pdata[request->subject];
     probing->answered++;
     silences_remove(probing->silences, silence->key);
     return true;
@@ -107,7 +107,7 @@ static bool on_reply(void *context, const struct mad_request *request, const uin
 static void on_failure(void *context, const struct mad_request *request, enum mad_failure failure)
 {
     struct probing *probing = context;
-    struct silence *silence = probing->due->pdata[request->subject];
+    struct silent_device *silence = probing->due->pdata[request->subject];
     if (failure == MAD_UNSUPPORTED) {
         on_reply(context, request, NULL);
     } else if (failure != MAD_NOT_SENT) {
@@ -118,7 +118,8 @@ static void on_failure(void *context, const struct mad_request *request, enum ma
 
 static int compare_due_times(const void *left, const void *right)
 {
-    const struct silence *a = *(struct silence *const *)left, *b = *(struct silence *const *)right;
+    const struct silent_device *a = *(struct silent_device *const *)left,
+                               *b = *(struct silent_device *const *)right;
     return (a->due_at_us > b->due_at_us) - (a->due_at_us < b->due_at_us);
 }
 
@@ -129,14 +130,14 @@ unsigned silences_probe(struct silences *silences, int64_t now_us, struct mad_wa
     GHashTableIter all;
     g_hash_table_iter_init(&all, silences->by_key);
     for (void *silence; g_hash_table_iter_next(&all, NULL, &silence);)
-        if (((struct silence *)silence)->due_at_us <= now_us)
+        if (((struct silent_device *)silence)->due_at_us <= now_us)
             g_ptr_array_add(due, silence);
     /* Longest waiting first, since time may run out. */
     g_ptr_array_sort(due, compare_due_times);
 
     struct mad_engine *engine = silences->engine;
     for (unsigned i = 0; i < due->len; i++) {
-        const struct silence *silence = due->pdata[i];
+        const struct silent_device *silence = due->pdata[i];
         mad_engine_submit(
             engine, &(struct mad_request){
                         &handler,

@@ -77,6 +77,20 @@ void sweeper_configure(struct sweeper *sweeper, const struct sweep_settings *set
     mad_engine_set_limits(sweeper->engines[MAD_GSI], &settings->pma);
 }
 
+void sweeper_forget_links(struct sweeper *sweeper, const GArray *ports)
+{
+    struct snapshot *amended = snapshot_copy_topology(sweeper->last);
+    for (unsigned i = 0; i < ports->len; i++) {
+        uint32_t port = snapshot_recall_port(amended, g_array_index(ports, struct port_key, i));
+        if (port != NO_INDEX && amended->ports[port].lost_peer != NO_INDEX)
+            amended->ports[port].lost_at_us = SNAPSHOT_LONG_AGO_US;
+    }
+    snapshot_seal(amended, SNAPSHOT_LONG_AGO_US + 1);
+    snapshot_carry_readings(amended, sweeper->last);
+    snapshot_unref(sweeper->last);
+    sweeper->last = amended;
+}
+
 void sweeper_focus(struct sweeper *sweeper, uint64_t guid)
 {
     sweeper->focus = guid;
@@ -253,6 +267,19 @@ static enum reading_result read_counters(struct sweeper *sweeper, struct snapsho
     return READINGS_GOOD;
 }
 
+/* A switch that dies during a link pass is seen with only some of its links down. */
+static bool has_just_lost_a_trunk(const struct snapshot *fabric)
+{
+    for (uint32_t port = 0; port < fabric->port_count; port++) {
+        uint32_t far = fabric->ports[port].lost_peer;
+        if (far < fabric->port_count && fabric->ports[port].lost_at_us == fabric->taken_at_us &&
+            snapshot_node_of(fabric, port)->type == NODE_SWITCH &&
+            snapshot_node_of(fabric, far)->type == NODE_SWITCH)
+            return true;
+    }
+    return false;
+}
+
 static struct snapshot *sweep(struct sweeper *sweeper, unsigned parts, int64_t wall_us,
                               struct mad_watcher watcher, GError **error)
 {
@@ -265,6 +292,8 @@ static struct snapshot *sweep(struct sweeper *sweeper, unsigned parts, int64_t w
         g_autoptr(Snapshot) fabric = make_topology(sweeper, with_links, wall_us, watcher, error);
         if (!fabric)
             return NULL;
+        if (with_links && !second_try && has_just_lost_a_trunk(fabric))
+            continue;
         enum reading_result result =
             parts & SWEEP_COUNTERS ? read_counters(sweeper, fabric, watcher) : READINGS_GOOD;
         if (result == READINGS_PORT_LOST) {

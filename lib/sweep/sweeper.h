@@ -47,6 +47,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sweeper, sweeper_free)
 struct snapshot *sweeper_sweep(struct sweeper *sweeper, unsigned parts, int64_t wall_us,
                                struct mad_watcher watcher, GError **error);
 
+/* Forgets the lost links of these ports, given as struct port_key: they are not coming back. */
+void sweeper_forget_links(struct sweeper *sweeper, const GArray *ports);
+
 /* From now on, reads counters only at the two ends of this node's links. */
 void sweeper_focus(struct sweeper *sweeper, uint64_t guid);
 

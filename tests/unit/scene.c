@@ -1,6 +1,5 @@
 #include "scene.h"
 
-#include "daemon/alert_tracker.h"
 #include "model/lookup.h"
 #include "sim/fat_tree.h"
 
@@ -28,20 +27,14 @@ static struct config *load_settings(const char *settings)
 
 static void start(struct scene *scene)
 {
-    struct recollection past = {0};
+    g_autoptr(Snapshot) remembered = NULL;
     g_autoptr(GError) error = NULL;
-    if (scene->store)
-        store_recall(scene->store,
-                     &(struct recall_request){wall_us(scene), scene->clock_us,
-                                              scene->config->thresholds.window_us,
-                                              ALERT_TRACKER_MAX_RESOLVED},
-                     &past, &error);
-    else
-        past = (struct recollection){NULL, alerts_new(), error_window_new()};
+    scene->judge =
+        judge_new(scene->store, scene->config, &(struct moment){wall_us(scene), scene->clock_us},
+                  &remembered, &error);
     g_assert_no_error(error);
-    scene->sweeper = sweeper_new(&scene->sim->transport, &scene->config->sweep, past.snapshot);
+    scene->sweeper = sweeper_new(&scene->sim->transport, &scene->config->sweep, remembered);
     scene->rounds = rounds_new(scene->sweeper, &scene->sim->transport);
-    scene->judge = judge_new(&past, scene->clock_us);
 }
 
 struct scene *scene_new(struct snapshot *fabric, const char *settings)

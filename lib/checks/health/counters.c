@@ -52,17 +52,21 @@ bool thresholds_apply_to(const struct thresholds *thresholds, enum fabric_kind k
            (thresholds->min_link_quality > 0 || thresholds->max_lanes_down != THRESHOLD_OFF);
 }
 
-static int64_t limit_for(const struct snapshot *fabric, uint32_t port, enum counter counter,
-                         const struct thresholds *thresholds)
+static struct rule_terms terms_for(const struct snapshot *fabric, uint32_t port,
+                                   enum counter counter, const struct thresholds *thresholds)
 {
-    if (thresholds->limits[counter] != THRESHOLD_BY_RATE)
-        return thresholds->limits[counter];
-    double gbps = rate_gbps(snapshot_link_rate(fabric, port));
-    if (gbps <= 0)
-        gbps = rate_gbps(links_best_rate(fabric, port));
+    bool warns = counter_table[counter].kind == COUNTER_KIND_LINK_ERROR ||
+                 thresholds->insisted & COUNTER_BIT(counter);
+    struct rule_terms terms = {warns ? SEVERITY_WARNING : SEVERITY_INFO,
+                               thresholds->limits[counter], thresholds->window_us};
+    rulebook_amend(thresholds->book, RULE_COUNTER_THRESHOLD, counter, port, &terms);
+    if (terms.limit != THRESHOLD_BY_RATE)
+        return terms;
+    double gbps = links_usual_gbps(fabric, port);
     if (gbps <= 0)
         gbps = rate_gbps(FASTEST_COMMON_RATE);
-    return llround(gbps * 1e9 * (thresholds->window_us / 1e6) * thresholds->symbol_errors_per_bit);
+    terms.limit = llround(gbps * 1e9 * (terms.window_us / 1e6) * thresholds->symbol_errors_per_bit);
+    return terms;
 }
 
 struct excess {
@@ -123,21 +127,24 @@ static void judge_end(struct excess *excess, const struct snapshot *fabric, uint
     if (port == NO_INDEX)
         return;
     judge_gauges(excess, fabric, port, thresholds);
-    uint64_t sums[COUNTER_COUNT];
-    if (!error_window_sum(window, snapshot_port_key(fabric, port), sums))
+    struct port_key key = snapshot_port_key(fabric, port);
+    if (!error_window_has(window, key))
         return;
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        int64_t limit = limit_for(fabric, port, counter, thresholds);
-        if (limit == THRESHOLD_OFF || sums[counter] <= (uint64_t)limit)
+        struct rule_terms terms = terms_for(fabric, port, counter, thresholds);
+        if (terms.limit == THRESHOLD_OFF || terms.severity == RULE_OFF)
             continue;
-        bool warns = counter_table[counter].kind == COUNTER_KIND_LINK_ERROR ||
-                     thresholds->insisted & COUNTER_BIT(counter);
+        uint64_t sum = error_window_sum(window, key, counter, terms.window_us);
+        if (sum <= (uint64_t)terms.limit)
+            continue;
         char sum_text[COUNTER_TEXT_BYTES], limit_text[COUNTER_TEXT_BYTES];
-        counter_format(counter, sums[counter], sum_text);
-        counter_format(counter, limit, limit_text);
-        note_excess(excess, fabric, port, warns ? SEVERITY_WARNING : SEVERITY_INFO,
-                    "%s rose by %s %s (limit %s)", counter_table[counter].name, sum_text,
-                    excess->period, limit_text);
+        counter_format(counter, sum, sum_text);
+        counter_format(counter, terms.limit, limit_text);
+        g_autofree char *span = text_from_duration(terms.window_us);
+        note_excess(excess, fabric, port, terms.severity, "%s rose by %s %s%s (limit %s)",
+                    counter_table[counter].name, sum_text,
+                    excess->period ? excess->period : "within ", excess->period ? "" : span,
+                    limit_text);
         describe_direction(excess->text, fabric, port, counter);
     }
 }
@@ -163,9 +170,7 @@ void counters_check_increases(const struct snapshot *fabric, const struct error_
 void counters_check_thresholds(const struct snapshot *fabric, const struct error_window *window,
                                const struct thresholds *thresholds, GPtrArray *findings)
 {
-    g_autofree char *span = text_from_duration(thresholds->window_us);
-    g_autofree char *period = g_strconcat("within ", span, NULL);
-    counters_check_increases(fabric, window, thresholds, period, findings);
+    counters_check_increases(fabric, window, thresholds, NULL, findings);
 }
 
 void counters_check_saturated(const struct snapshot *fabric, GPtrArray *findings)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checks/health/error_window.h"
-#include "model/finding.h"
+#include "checks/health/rulebook.h"
 
 #define RULE_COUNTER_THRESHOLD "counter-threshold"
 #define RULE_COUNTER_SATURATED "counter-saturated"
@@ -17,6 +17,8 @@ struct thresholds {
     uint64_t insisted; /* COUNTER_BITs: a warning, even if the counter does not point at its link */
     /* Omni-Path's gauges, which are judged as they stand. */
     int64_t min_link_quality, max_lanes_down;
+
+    const struct rulebook *book; /* may be NULL */
 };
 
 struct thresholds thresholds_default(void);

@@ -174,9 +174,7 @@ bool coverage_hides(const struct snapshot *fabric, const struct finding *finding
         uint32_t node = snapshot_recall_node(fabric, subject->guid);
         if (node == NO_INDEX)
             continue;
-        uint32_t port = subject->port == SUBJECT_WHOLE_NODE
-                            ? NO_INDEX
-                            : node_port(&fabric->nodes[node], subject->port);
+        uint32_t port = finding_subject_port(fabric, subject);
         if (port == NO_INDEX ? fabric->nodes[node].silent : hides_port(fabric, port, finding->rule))
             return true;
     }

@@ -1,10 +1,9 @@
 #include "checks/health/error_window.h"
 
-#include <string.h>
+/* Increases share an entry once they are this many times older than they are apart. */
+enum { AGE_PER_ENTRY_LENGTH = 8 };
 
-/* Increases close in time share an entry, which bounds memory and blurs the edge by a twentieth. */
-enum { ENTRIES_PER_WINDOW = 20 };
-
+/* Its amount is taken to be spread evenly over its time. */
 struct entry {
     int64_t first_at_us, last_at_us;
     uint64_t amount;
@@ -18,37 +17,8 @@ struct port_errors {
 
 struct error_window {
     GHashTable *ports;
+    int64_t now_us;
 };
-
-static bool is_down_in(const struct snapshot *snapshot, struct port_key key)
-{
-    uint32_t port = snapshot ? snapshot_recall_port(snapshot, key) : NO_INDEX;
-    return port != NO_INDEX && snapshot->ports[port].lost_peer != NO_INDEX;
-}
-
-GArray *error_increases(const struct snapshot *before, const struct snapshot *now,
-                        int64_t window_us, uint64_t also)
-{
-    GArray *increases = g_array_new(FALSE, FALSE, sizeof(struct error_increase));
-    for (uint32_t port = 0; now->readings && port < now->port_count; port++) {
-        const struct reading *reading = &now->readings[port];
-        int64_t span_us = reading->interval_us[COUNTER_GROUP_HEALTH];
-        for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-            if (!reading_delta(reading, counter) ||
-                !(counter_is_error(counter) || also & COUNTER_BIT(counter)))
-                continue;
-            struct error_increase increase = {snapshot_port_key(now, port), counter,
-                                              reading_delta(reading, counter)};
-            if (span_us > window_us)
-                increase.amount = (unsigned __int128)increase.amount * window_us / span_us;
-            if (increase.amount &&
-                (counter == COUNTER_LINK_DOWNED ||
-                 !(is_down_in(now, increase.port) || is_down_in(before, increase.port))))
-                g_array_append_val(increases, increase);
-        }
-    }
-    return increases;
-}
 
 static void free_port_errors(void *pointer)
 {
@@ -60,7 +30,7 @@ static void free_port_errors(void *pointer)
 struct error_window *error_window_new(void)
 {
     struct error_window *window = g_new(struct error_window, 1);
-    window->ports = port_key_table_new(free_port_errors);
+    *window = (struct error_window){port_key_table_new(free_port_errors)};
     return window;
 }
 
@@ -76,7 +46,7 @@ static uint64_t saturating_sum(uint64_t a, uint64_t b)
 }
 
 void error_window_add(struct error_window *window, const struct error_increase *increase,
-                      int64_t at_us, int64_t window_us)
+                      int64_t at_us, int64_t span_us)
 {
     struct port_errors *errors = g_hash_table_lookup(window->ports, &increase->port);
     if (!errors) {
@@ -85,45 +55,60 @@ void error_window_add(struct error_window *window, const struct error_increase *
             (struct port_errors){increase->port, g_array_new(FALSE, FALSE, sizeof(struct entry))};
         g_hash_table_insert(window->ports, &errors->key, errors);
     }
-    for (unsigned i = errors->entries->len; i-- > 0;) {
-        struct entry *entry = &g_array_index(errors->entries, struct entry, i);
-        if (at_us - entry->first_at_us >= window_us / ENTRIES_PER_WINDOW)
-            break;
-        if (entry->counter == increase->counter) {
-            entry->amount = saturating_sum(entry->amount, increase->amount);
-            entry->last_at_us = at_us;
-            return;
-        }
-    }
-    struct entry entry = {at_us, at_us, increase->amount, increase->counter};
+    struct entry entry = {at_us - span_us, at_us, increase->amount, increase->counter};
     g_array_append_val(errors->entries, entry);
 }
 
-static gboolean expire_port(void *key, void *value, void *oldest_us)
+static gboolean age_port(void *key, void *value, void *now)
 {
+    int64_t now_us = *(int64_t *)now;
     GArray *entries = ((struct port_errors *)value)->entries;
-    for (unsigned i = entries->len; i-- > 0;)
-        if (g_array_index(entries, struct entry, i).last_at_us <= *(int64_t *)oldest_us)
-            g_array_remove_index(entries, i);
-    return !entries->len;
+    struct entry *all = (struct entry *)entries->data, *latest[COUNTER_COUNT] = {0};
+    unsigned kept = 0;
+    for (const struct entry *entry = all; entry < all + entries->len; entry++) {
+        struct entry *earlier = latest[entry->counter];
+        int64_t age_us = now_us - entry->last_at_us;
+        if (age_us >= ERROR_WINDOW_US)
+            continue;
+        if (earlier && earlier->first_at_us <= entry->first_at_us &&
+            (entry->last_at_us - earlier->first_at_us) * AGE_PER_ENTRY_LENGTH <= age_us) {
+            earlier->amount = saturating_sum(earlier->amount, entry->amount);
+            earlier->last_at_us = entry->last_at_us;
+        } else {
+            all[kept] = *entry;
+            latest[all[kept].counter] = &all[kept];
+            kept++;
+        }
+    }
+    return !g_array_set_size(entries, kept)->len;
 }
 
-void error_window_expire(struct error_window *window, int64_t now_us, int64_t window_us)
+void error_window_advance(struct error_window *window, int64_t now_us)
 {
-    int64_t oldest_us = now_us - window_us;
-    g_hash_table_foreach_remove(window->ports, expire_port, &oldest_us);
+    window->now_us = now_us;
+    g_hash_table_foreach_remove(window->ports, age_port, &now_us);
 }
 
-bool error_window_sum(const struct error_window *window, struct port_key port,
-                      uint64_t sums[COUNTER_COUNT])
+bool error_window_has(const struct error_window *window, struct port_key port)
+{
+    return g_hash_table_contains(window->ports, &port);
+}
+
+uint64_t error_window_sum(const struct error_window *window, struct port_key port,
+                          enum counter counter, int64_t span_us)
 {
     const struct port_errors *errors = g_hash_table_lookup(window->ports, &port);
-    if (!errors)
-        return false;
-    memset(sums, 0, COUNTER_COUNT * sizeof *sums);
-    for (unsigned i = 0; i < errors->entries->len; i++) {
+    int64_t start_us = window->now_us - span_us;
+    uint64_t sum = 0;
+    for (unsigned i = 0; errors && i < errors->entries->len; i++) {
         const struct entry *entry = &g_array_index(errors->entries, struct entry, i);
-        sums[entry->counter] = saturating_sum(sums[entry->counter], entry->amount);
+        if (entry->counter != counter || entry->last_at_us <= start_us)
+            continue;
+        uint64_t inside = entry->amount;
+        if (entry->first_at_us < start_us)
+            inside = (unsigned __int128)inside * (entry->last_at_us - start_us) /
+                     (entry->last_at_us - entry->first_at_us);
+        sum = saturating_sum(sum, inside);
     }
-    return true;
+    return sum;
 }

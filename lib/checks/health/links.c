@@ -53,6 +53,12 @@ struct rate links_best_rate(const struct snapshot *fabric, uint32_t port)
     return rate_best(widths, speeds);
 }
 
+double links_usual_gbps(const struct snapshot *fabric, uint32_t port)
+{
+    double gbps = rate_gbps(snapshot_link_rate(fabric, port));
+    return gbps > 0 ? gbps : rate_gbps(links_best_rate(fabric, port));
+}
+
 void links_check_slow(const struct snapshot *fabric, GPtrArray *findings)
 {
     for (uint32_t port = 0; port < fabric->port_count; port++) {

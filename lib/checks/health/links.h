@@ -15,5 +15,8 @@ void links_check_slow(const struct snapshot *fabric, GPtrArray *findings);
 /* What the port's link should run at, in the parts that both ends' settings tell. */
 struct rate links_best_rate(const struct snapshot *fabric, uint32_t port);
 
-/* True for one end of each cable. The link to a SHARP node is inside its switch's chip. */
+/* The link's rate or, while it is down, what it should run at; 0 if neither is known. */
+double links_usual_gbps(const struct snapshot *fabric, uint32_t port);
+
+/* Whether the port is the leading end of a link to `far`. One to a SHARP node is inside a chip. */
 bool links_leads_a_cable(const struct snapshot *fabric, uint32_t port, uint32_t far);

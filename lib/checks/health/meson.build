@@ -1,8 +1,17 @@
 health_sources = files(
+  'cables.c',
+  'causes.c',
   'changes.c',
   'counters.c',
   'coverage.c',
+  'error_news.c',
   'error_window.c',
   'link_settings.c',
+  'host_verdict.c',
   'links.c',
+  'mark.c',
+  'outages.c',
+  'rulebook.c',
+  'selection.c',
+  'silence.c',
 )
