@@ -46,6 +46,11 @@ struct client *client_new(const struct options *options, GError **error)
     return client;
 }
 
+struct client *client_open(struct options *options, const struct command_syntax *syntax, int argc, char **argv, GError **error)
+{
+    return options_parse(options, syntax, argc, argv, error) ? client_new(options, error) : NULL;
+}
+
 void client_free(struct client *client)
 {
     curl_easy_cleanup(client->curl);
@@ -271,6 +276,11 @@ const char *client_text(struct client *client, const json_t *object, const char 
     char *clean = text_clean(text ? text : "", G_MAXSSIZE);
     g_ptr_array_add(client->texts, clean);
     return clean;
+}
+
+double client_number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
 }
 
 void client_print(const json_t *value)

@@ -8,6 +8,9 @@
 struct client;
 
 struct client *client_new(const struct options *options, GError **error);
+
+/* Parses the command line, and makes a client for it. */
+struct client *client_open(struct options *options, const struct command_syntax *syntax, int argc, char **argv, GError **error);
 void client_free(struct client *client);
 
 typedef struct client Client;
@@ -38,6 +41,9 @@ char *client_resource(const char *collection, const char *name);
 /* A member's text, made safe for a terminal; "" if it is not a string. Lasts as long as the client.
  */
 const char *client_text(struct client *client, const json_t *object, const char *key);
+
+/* A member's value; 0 if it is not a number. */
+double client_number(const json_t *object, const char *key);
 
 /* Prints it, for --json. */
 void client_print(const json_t *value);

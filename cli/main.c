@@ -20,6 +20,14 @@ static const struct {
     {"fattree", command_fattree, "Check the cabling of a fat tree"},
     {"check", command_check, "Check health, and compare with a baseline or a cabling plan"},
     {"diff", command_diff, "List what changed between two files"},
+    {"status", command_status, "Show the daemon's verdict"},
+    {"alerts", command_alerts, "List the daemon's alerts"},
+    {"host", command_host, "Say whether a host's links are good"},
+    {"cables", command_cables, "Rank the worst cables"},
+    {"silence", command_silence, "Silence or acknowledge alerts"},
+    {"mark", command_mark, "Count errors from a named moment"},
+    {"retire", command_retire, "Forget links that are down for good"},
+    {"test-alert", command_test_alert, "Send each receiver a test alert"},
 };
 
 static void print_usage(FILE *out)
@@ -28,7 +36,7 @@ static void print_usage(FILE *out)
           "A read-only monitor for InfiniBand fabrics.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+        fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].summary);
     fputs("\n'fabwatch COMMAND --help' lists a command's options.\n"
           "Exit codes: 0 nothing found, 1 findings, 2 could not run.\n",
           out);
