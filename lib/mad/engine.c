@@ -128,11 +128,11 @@ struct mad_device *mad_engine_device_at_lid(struct mad_engine *engine, uint16_t 
         (struct mad_address){.lid = lid, .qp = general, .service_level = service_level});
 }
 
-struct mad_device *mad_engine_sa_at_lid(struct mad_engine *engine, uint16_t lid,
-                                        uint8_t service_level)
+struct mad_device *mad_engine_agent_at_lid(struct mad_engine *engine, enum wire_class class,
+                                           uint16_t lid, uint8_t service_level)
 {
     struct mad_device *device = mad_engine_device_at_lid(engine, lid, service_level);
-    device->class = WIRE_CLASS_SA;
+    device->class = class;
     return device;
 }
 
@@ -232,7 +232,8 @@ static void on_error_status(struct mad_engine *engine, struct job *job, unsigned
         }
         /* Waiting as long again for each of its other requests would stall the sweep. */
         device->silent = !job->request.exit_port;
-    } else if (status & WIRE_STATUS_REDIRECT && device->class == WIRE_CLASS_PMA &&
+    } else if (status & WIRE_STATUS_REDIRECT &&
+               (device->class == WIRE_CLASS_PMA || device->class == WIRE_CLASS_DEVICE_MANAGEMENT) &&
                job->redirects++ < MAX_REDIRECTS && wire_decode_redirect(payload, &elsewhere)) {
         engine->stats.redirects++;
         device->address = elsewhere;

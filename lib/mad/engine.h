@@ -74,9 +74,9 @@ struct mad_stats mad_engine_stats(const struct mad_engine *engine);
 struct mad_device *mad_engine_device_on_route(struct mad_engine *engine, const struct route *route);
 struct mad_device *mad_engine_device_at_lid(struct mad_engine *engine, uint16_t lid,
                                             uint8_t service_level);
-/* The subnet administrator, on the general services channel. */
-struct mad_device *mad_engine_sa_at_lid(struct mad_engine *engine, uint16_t lid,
-                                        uint8_t service_level);
+/* An agent other than the performance one, on the general services channel. */
+struct mad_device *mad_engine_agent_at_lid(struct mad_engine *engine, enum wire_class class,
+                                           uint16_t lid, uint8_t service_level);
 void mad_engine_forget_devices(struct mad_engine *engine);
 const struct route *mad_device_route(const struct mad_device *device);
 

@@ -85,6 +85,7 @@ static bool open_port(struct umad_transport *self, GError **error)
     if (!register_class(self, MAD_SMI, WIRE_CLASS_SMP, error) ||
         !register_class(self, MAD_SMI, WIRE_CLASS_SMP_BY_LID, error) ||
         !register_class(self, MAD_GSI, WIRE_CLASS_PMA, error) ||
+        !register_class(self, MAD_GSI, WIRE_CLASS_DEVICE_MANAGEMENT, error) ||
         !register_class(self, MAD_GSI, WIRE_CLASS_SA, error))
         return false;
 

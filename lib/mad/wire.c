@@ -37,7 +37,7 @@ void wire_encode_get(const struct wire_get *request, uint8_t mad[MAD_BYTES])
     mad_set_field64(mad, 0, IB_MAD_TRID_F, request->transaction);
     mad_set_field(mad, 0, IB_MAD_ATTRID_F, request->attribute);
     mad_set_field(mad, 0, IB_MAD_ATTRMOD_F, request->modifier);
-    if (request->class == WIRE_CLASS_SA)
+    if (request->class == WIRE_CLASS_SA || request->class == WIRE_CLASS_DEVICE_MANAGEMENT)
         return;
     if (request->class == WIRE_CLASS_PMA) {
         mad_set_field(mad, WIRE_PAYLOAD_OFFSET, IB_PC_PORT_SELECT_F, request->port_select);

@@ -1,5 +1,6 @@
 #include "sim/agents.h"
 
+#include "sim/io_agent.h"
 #include "sim/routing.h"
 
 #include <infiniband/mad.h>
@@ -266,6 +267,8 @@ static bool is_ignored(const struct sim *sim, uint32_t port, uint8_t *mad)
     case WIRE_CLASS_PMA:
         return sim->nodes[sim->fabric->ports[port].node].counters_silent ||
                sim->conditions.counters_blocked;
+    case WIRE_CLASS_DEVICE_MANAGEMENT:
+        return !(sim->fabric->ports[addressed].capabilities & WIRE_PORT_HAS_DEVICE_MANAGEMENT);
     case WIRE_CLASS_SA:
         return addressed != sim->manager || manager_silent || sim->conditions.sa_silent ||
                mad_get_field(mad, 0, IB_MAD_CLASSVER_F) != 2;
@@ -292,6 +295,10 @@ bool sim_agents_answer(struct sim *sim, uint32_t port, const struct mad_address 
         status = traits->quirk.status;
     } else if (class == WIRE_CLASS_SA) {
         status = attribute == WIRE_CLASS_PORT_INFO ? 0 : WIRE_STATUS_UNSUPPORTED;
+    } else if (class == WIRE_CLASS_DEVICE_MANAGEMENT) {
+        status =
+            io_agent_answer(snapshot_node_of(sim->fabric, port)->io_unit, attribute,
+                            mad_get_field(mad, 0, IB_MAD_ATTRMOD_F), mad + WIRE_PAYLOAD_OFFSET);
     } else if (class == WIRE_CLASS_PMA) {
         status = answer_pma(sim, port, attribute, to->qp, mad + WIRE_PAYLOAD_OFFSET);
     } else {

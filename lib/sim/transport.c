@@ -42,7 +42,8 @@ static uint32_t find_target(struct sim *sim, enum mad_channel channel, const str
                             uint8_t *mad)
 {
     unsigned class = mad_get_field(mad, 0, IB_MAD_MGMTCLASS_F);
-    bool general = class == WIRE_CLASS_PMA || class == WIRE_CLASS_SA;
+    bool general =
+        class == WIRE_CLASS_PMA || class == WIRE_CLASS_SA || class == WIRE_CLASS_DEVICE_MANAGEMENT;
     if (general != (channel == MAD_GSI) || happens(sim, sim->conditions.loss))
         return NO_INDEX;
     unsigned buffer = sim->conditions.vl15_buffer;

@@ -114,7 +114,8 @@ static void ask_sa(struct manager_pass *pass, uint16_t lid, uint8_t service_leve
 {
     struct mad_engine *engine = pass->gsi_engine;
     enum answer sa =
-        ask_class(engine, mad_engine_sa_at_lid(engine, lid, service_level), effort, watcher);
+        ask_class(engine, mad_engine_agent_at_lid(engine, WIRE_CLASS_SA, lid, service_level),
+                  effort, watcher);
     enum answer agent =
         sa == ANSWER_NONE ? ask_class(engine, mad_engine_device_at_lid(engine, lid, service_level),
                                       effort, watcher)

@@ -4,6 +4,7 @@
 #include "model/error.h"
 #include "sweep/counter_pass.h"
 #include "sweep/guid_recheck.h"
+#include "sweep/io_pass.h"
 #include "sweep/lid_check.h"
 #include "sweep/manager_pass.h"
 #include "sweep/picture.h"
@@ -28,6 +29,7 @@ struct sweeper {
     struct silences *silences[MAD_CHANNEL_COUNT];
     struct counter_pass *counter_pass;
     struct manager_pass *manager_pass;
+    struct io_pass *io_pass;
 
     struct snapshot *last;
     bool last_is_trusted; /* false at the start, and after a failure */
@@ -52,6 +54,7 @@ struct sweeper *sweeper_new(struct mad_transport *transport, const struct sweep_
         sweeper->silences[channel] = silences_new(sweeper->engines[channel]);
     sweeper->counter_pass = counter_pass_new(sweeper->engines[MAD_GSI], sweeper->silences[MAD_GSI]);
     sweeper->manager_pass = manager_pass_new(sweeper->engines[MAD_SMI], sweeper->engines[MAD_GSI]);
+    sweeper->io_pass = io_pass_new(sweeper->engines[MAD_GSI]);
     sweeper->last = remembered ? snapshot_ref(remembered) : snapshot_new();
     sweeper->suspects = port_key_table_new(g_free);
     return sweeper;
@@ -61,6 +64,7 @@ void sweeper_free(struct sweeper *sweeper)
 {
     counter_pass_free(sweeper->counter_pass);
     manager_pass_free(sweeper->manager_pass);
+    io_pass_free(sweeper->io_pass);
     for (enum mad_channel channel = 0; channel < MAD_CHANNEL_COUNT; channel++) {
         silences_free(sweeper->silences[channel]);
         mad_engine_free(sweeper->engines[channel]);
@@ -220,6 +224,7 @@ static struct snapshot *make_topology(struct sweeper *sweeper, bool with_links, 
     if (with_links) {
         guid_recheck(sweeper->engines[MAD_SMI], sweeper->silences[MAD_SMI], fabric, watcher);
         manager_pass_run(sweeper->manager_pass, fabric, sweeper->settings->service_level, watcher);
+        io_pass_run(sweeper->io_pass, fabric, sweeper->settings->service_level, watcher);
     }
     return g_steal_pointer(&fabric);
 }
