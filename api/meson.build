@@ -14,6 +14,6 @@ api = declare_dependency(
     'ufm_resources.c',
     'route_view.c', 'subnet_resources.c',
     'body.c', 'fabric_resources.c', 'health_resources.c', 'history_resources.c', 'metrics.c',
-    'page.c', 'port_metrics.c', 'request.c', 'server.c', 'view.c',
+    'page.c', 'plan_resource.c', 'port_metrics.c', 'request.c', 'server.c', 'view.c',
     include_directories: top_include, dependencies: api_uses),
   include_directories: top_include, dependencies: api_uses)

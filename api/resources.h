@@ -6,6 +6,9 @@
 /* access.c */
 void resource_identity(struct request *request);
 
+/* plan_resource.c */
+void resource_plan(struct request *request);
+
 /* baseline_view.c */
 void resource_baseline(struct request *request);
 /* desk_resources.c */

@@ -55,6 +55,7 @@ static const struct route_entry {
     {"/api/v1/events", resource_events, "type " PAGED},
     {"/api/v1/fattree", resource_fattree, ""},
     {"/api/v1/baseline", resource_baseline, ""},
+    {"/api/v1/plan", resource_plan, "format"},
     {"/api/v1/sm", resource_sm, ""},
     {"/api/v1/routes", resource_routes, "guid"},
     {"/api/v1/trace", resource_trace, "from to"},

@@ -24,6 +24,7 @@ static void clear(void *pointer)
     snapshot_unref(view->snapshot);
     fattree_unref(view->fattree);
     baseline_view_clear(&view->baseline);
+    audit_unref(view->audit);
     route_view_clear(&view->routes);
     g_ptr_array_unref(view->findings);
     g_ptr_array_unref(view->alerts);

@@ -3,6 +3,7 @@
 
 #include "api/baseline_view.h"
 #include "api/route_view.h"
+#include "checks/plan/audit.h"
 #include "config/config.h"
 #include "model/host.h"
 #include "report/alert_json.h"
@@ -36,6 +37,7 @@ struct view {
     GPtrArray *findings;     /* worst first */
     GPtrArray *alerts;       /* newest first */
     struct baseline_view baseline;
+    struct audit *audit; /* NULL unless we are seeing, and have a cabling plan */
     struct route_view routes;
     GPtrArray *silences, *marks;
     GArray *receivers;     /* struct receiver_status */

@@ -8,6 +8,7 @@
 #include "checks/health/outages.h"
 #include "daemon/alerts/desk.h"
 #include "daemon/baseline_judge.h"
+#include "daemon/plan_judge.h"
 #include "daemon/subnet_judge.h"
 #include "formats/name_map.h"
 #include "store/baseline.h"
@@ -23,6 +24,7 @@ struct judge {
     struct desk *desk;
     struct subnet_judge *subnet;
     struct baseline_view baseline;
+    struct plan_judge plan;
     struct fattree *tree;
     struct config *tree_config; /* with which it was found; NULL if it is out of date */
 };
@@ -91,6 +93,7 @@ void judge_free(struct judge *judge)
     fattree_unref(judge->tree);
     config_unref(judge->tree_config);
     baseline_view_clear(&judge->baseline);
+    plan_judge_clear(&judge->plan);
     subnet_judge_free(judge->subnet);
     error_window_free(judge->errors);
     error_news_free(judge->news);
@@ -177,6 +180,7 @@ struct store_batch *judge_sweep(struct judge *judge, const struct judge_case *sw
         if (judge->seeing)
             shown = snapshot_copy_as_unknown(judge->snapshot);
     }
+    plan_judge_sweep(&judge->plan, sweep->config, judge->snapshot, sweep->snapshot, findings);
     baseline_judge_sweep(&judge->baseline, sweep->snapshot, findings);
     if (shown) {
         snapshot_unref(judge->snapshot);
@@ -209,6 +213,7 @@ void judge_fill_view(const struct judge *judge, struct view *view)
 {
     view->snapshot = judge->snapshot ? snapshot_ref(judge->snapshot) : NULL;
     view->fattree = judge->seeing && judge->tree ? fattree_ref(judge->tree) : NULL;
+    view->audit = audit_ref(judge->plan.audit);
     view->baseline = baseline_view_copy(&judge->baseline);
     subnet_judge_fill_view(judge->subnet, view);
     view->findings = g_ptr_array_ref(judge->findings);

@@ -8,6 +8,7 @@ daemon = declare_dependency(
     'delivery/courier.c', 'delivery/message.c', 'delivery/notifier.c', 'delivery/outbox.c',
     'delivery/transfers.c',
     'monitor.c',
+    'plan_judge.c',
     'daemon.c', 'judge.c', 'log.c', 'recorder.c', 'state_path.c', 'watch.c',
     dependencies: daemon_uses),
   dependencies: daemon_uses)

@@ -3,6 +3,7 @@
 #include "config/settings.h"
 #include "config/thresholds_file.h"
 #include "formats/name_map.h"
+#include "formats/plan.h"
 #include "formats/text_file.h"
 #include "mad/umad_transport.h"
 #include "model/error.h"
@@ -63,6 +64,7 @@ static const struct setting fixed_settings[] = {
     {NULL, "fabrics", SETTING_LIST, AT(fabrics)},
     {NULL, "node_name_map", SETTING_PATH, AT(node_name_map)},
     {NULL, "exclude", SETTING_LIST, AT(sweep.exclude)},
+    {NULL, "plans", SETTING_LIST, AT(plan_files)},
 
     {"http", "tls_certificate", SETTING_PATH, AT(http.tls_certificate)},
     {"http", "tls_key", SETTING_PATH, AT(http.tls_key)},
@@ -176,9 +178,22 @@ static bool settle_thresholds(struct config *config, GError **error)
     return true;
 }
 
+static bool read_plans(struct config *config, GError **error)
+{
+    if (!config->plan_files || !*config->plan_files)
+        return true;
+    g_autofree char *file = g_canonicalize_filename(config->path, NULL);
+    g_autofree char *folder = g_path_get_dirname(file);
+    for (char **path = config->plan_files; *path; path++) {
+        g_autofree char *written = *path;
+        *path = g_canonicalize_filename(written, folder);
+    }
+    return (config->plan = plan_load((const char *const *)config->plan_files, error));
+}
+
 static bool read_named_files(struct config *config, GError **error)
 {
-    if (!settle_thresholds(config, error))
+    if (!settle_thresholds(config, error) || !read_plans(config, error))
         return false;
     if (config->m_key_file && !read_m_key(config->m_key_file, &config->mad.m_key, error))
         return false;
@@ -244,6 +259,7 @@ static void clear(void *pointer)
     g_autoptr(GArray) settings = list_settings();
     settings_clear(settings, config);
     g_clear_pointer(&config->sweep.names, g_hash_table_unref);
+    plan_free(config->plan);
     fattree_options_clear(&config->fattree);
     g_free(config->external_url);
     g_free(config->path);

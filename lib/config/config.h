@@ -6,6 +6,7 @@
 #include "config/alerting.h"
 #include "config/http.h"
 #include "mad/local_port.h"
+#include "model/plan.h"
 #include "sweep/sweeper.h"
 
 enum metrics_detail { METRICS_SUMMARY, METRICS_CORE, METRICS_FULL, METRICS_DETAIL_COUNT };
@@ -37,6 +38,7 @@ struct config {
     char *external_url;
     int64_t converge_time_us, table_interval_us;
     struct fattree_options fattree;
+    struct plan *plan; /* NULL if there is none */
 
     /* As written. Their contents are in the members above. */
     char *node_name_map, *m_key_file;
@@ -44,6 +46,7 @@ struct config {
     struct mad_limits mad;
     char *thresholds_file, *webhook, *alertmanager;
     char **fabrics;
+    char **plan_files;
     int64_t written_limits[COUNTER_COUNT];
 };
 

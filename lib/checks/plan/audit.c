@@ -5,6 +5,8 @@
 #include "checks/plan/review.h"
 #include "model/text.h"
 
+#include <string.h>
+
 enum { TEXT_BLOCK_BYTES = 1 << 12 };
 
 static void exempt_links(struct review *review, const bool *is_exempt)
@@ -145,6 +147,28 @@ struct audit *audit_run(const struct plan *plan, const struct snapshot *fabric)
     review_sort_tasks(&review);
     hide_placeholders(audit->findings);
     return audit;
+}
+
+static bool same_managers(const struct snapshot *a, const struct snapshot *b)
+{
+    bool is_same = a->managers_read == b->managers_read && a->manager_count == b->manager_count;
+    for (uint32_t i = 0; is_same && i < a->manager_count; i++)
+        is_same = port_key_compare(a->managers[i].port, b->managers[i].port) == 0;
+    return is_same;
+}
+
+bool audit_still_holds(const struct snapshot *audited, const struct snapshot *now)
+{
+    bool holds = audited->known_node_count == now->known_node_count &&
+                 snapshot_same_topology(audited, now) && same_managers(audited, now);
+    for (uint32_t node = 0; holds && node < now->node_count; node++)
+        holds = audited->nodes[node].silent == now->nodes[node].silent &&
+                strcmp(audited->nodes[node].description, now->nodes[node].description) == 0;
+    for (uint32_t port = 0; holds && port < now->port_count; port++)
+        holds = (audited->ports[port].state == PORT_UNKNOWN) ==
+                    (now->ports[port].state == PORT_UNKNOWN) &&
+                audited->ports[port].mtu_supported_bytes == now->ports[port].mtu_supported_bytes;
+    return holds;
 }
 
 struct audit *audit_ref(const struct audit *audit)

@@ -46,6 +46,10 @@ struct audit {
 };
 
 struct audit *audit_run(const struct plan *plan, const struct snapshot *fabric);
+
+/* Whether the two are the same in all that an audit looks at. */
+bool audit_still_holds(const struct snapshot *audited, const struct snapshot *now);
+
 struct audit *audit_ref(const struct audit *audit); /* accepts NULL */
 void audit_unref(struct audit *audit);              /* accepts NULL */
 
