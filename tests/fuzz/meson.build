@@ -5,6 +5,8 @@ fuzz_targets = [
   'json_snapshot',
   'load',
   'name_map',
+  'opa_snapshot',
+  'plan',
   'port_report',
   'root_list',
   'smdb',
@@ -17,9 +19,9 @@ fuzz_support = static_library('fuzz', 'fuzz.c', dependencies: formats, build_by_
 foreach name : fuzz_targets
   if get_option('fuzz')
     executable('fuzz_' + name, 'fuzz_' + name + '.c', link_with: fuzz_support,
-      link_args: '-fsanitize=fuzzer', dependencies: formats)
+      link_args: '-fsanitize=fuzzer', dependencies: [report, sim])
   else
-    static_library('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: formats,
+    static_library('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: [report, sim],
       build_by_default: false)
   endif
 endforeach

@@ -3,6 +3,7 @@ unit_tests = [
   'chassis',
   'drift',
   'formats',
+  'plan',
   'routes',
 ]
 
@@ -21,7 +22,9 @@ endforeach
 scene = static_library('scene', 'scene.c', dependencies: daemon)
 scene_tests = [
   'counters',
+  'io_units',
   'load',
+  'omni_path',
   'store',
   'subnet',
   'walk',
