@@ -1,11 +1,12 @@
 #include "check_fabric.h"
 
-#include "analysis/directory.h"
+#include "analysis/dossier.h"
 #include "analysis/health.h"
+#include "analysis/plans.h"
 #include "analysis/record.h"
 #include "checks/drift/drift.h"
 #include "checks/health/coverage.h"
-#include "formats/load.h"
+#include "formats/plan.h"
 #include "mad/umad_transport.h"
 #include "model/error.h"
 
@@ -19,16 +20,18 @@ struct run {
     struct check_job *job;
     struct port_spec port;
     struct check_result *result;
-    struct directory *directory;
+    struct dossier *dossier;
     struct source own_source; /* unless the job's is used */
     struct snapshot *baseline, *fabric;
+    struct plan *plan; /* NULL for none */
     struct marks *marks;
     GPtrArray *faults, *changes;
 };
 
 static void clear_run(struct run *run)
 {
-    g_clear_pointer(&run->directory, directory_close);
+    dossier_free(run->dossier);
+    plan_free(run->plan);
     source_clear(&run->own_source);
     snapshot_unref(run->baseline);
     snapshot_unref(run->fabric);
@@ -40,7 +43,7 @@ static void clear_run(struct run *run)
 static bool load_baseline(struct run *run, GError **error)
 {
     const struct check_job *job = run->job;
-    g_autofree char *path = directory_find_baseline(run->directory);
+    g_autofree char *path = dossier_find_baseline(run->dossier);
     /* An old baseline is read before it is replaced only to keep a simulation from doing that. */
     bool is_simulated = job->source.file ? job->source.file->simulated : !job->is_live;
     if (job->mode == CHECK_HEALTH || (job->mode == CHECK_BASELINE && !(path && is_simulated)))
@@ -51,12 +54,23 @@ static bool load_baseline(struct run *run, GError **error)
                          "there is no baseline in %s: record one with -b, or check health alone "
                          "with -e",
                          job->directory);
-    if (!(run->baseline = load_snapshot(path, error)))
+    if (!(run->baseline = preload_snapshot(job->preload, path, error)))
         return false;
     return run->baseline->simulated == is_simulated ||
            error_set(
                error, "%s is of a %s fabric, and this one is %s; choose another directory with -d",
                path, is_simulated ? "real" : "simulated", is_simulated ? "simulated" : "real");
+}
+
+static bool load_plan(struct run *run, GError **error)
+{
+    const struct check_job *job = run->job;
+    g_auto(GStrv) paths = plans_find(job->plans, run->result->port, job->plans_named);
+    if (!paths[0])
+        return !job->needs_plan ||
+               error_set(error, "--csv, and a verify report in FF_FABRIC_HEALTH, need a cabling "
+                                "plan: name one with -T");
+    return (run->plan = plan_load((const char *const *)paths, error));
 }
 
 static bool keeps_marks(const struct check_job *job)
@@ -67,7 +81,7 @@ static bool keeps_marks(const struct check_job *job)
 
 static bool load_marks(struct run *run, GError **error)
 {
-    g_autofree char *path = directory_path(run->directory, MARKS_FOLDER, MARKS_SUFFIX);
+    g_autofree char *path = dossier_path(run->dossier, MARKS_FOLDER, MARKS_SUFFIX);
     run->marks = keeps_marks(run->job) ? marks_load(path, error) : marks_new();
     return run->marks;
 }
@@ -78,7 +92,7 @@ static bool save_marks(struct run *run, GError **error)
         return true;
     marks_advance(run->marks, run->fabric);
     g_autoptr(GString) text = marks_text(run->marks);
-    return directory_replace(run->directory, MARKS_FOLDER, MARKS_SUFFIX, text, error);
+    return dossier_replace(run->dossier, MARKS_FOLDER, MARKS_SUFFIX, text, error);
 }
 
 static struct source *open_source(struct run *run, GError **error)
@@ -115,7 +129,7 @@ static bool sweep(struct run *run, GError **error)
 static bool save(struct run *run, const char *const *globs, GError **error)
 {
     for (; run->job->history && *globs; globs++) {
-        if (!directory_save(run->directory, *globs, run->job->history, error))
+        if (!dossier_save(run->dossier, *globs, run->job->history, error))
             return false;
         run->result->saved = true;
     }
@@ -127,9 +141,9 @@ static bool clear_latest(const struct run *run, GError **error)
 {
     static const char *const health_files[] = {"errors*", "plan*", "*.diff", "*.changes*", NULL};
     if (run->job->mode != CHECK_HEALTH)
-        return directory_clear_latest(run->directory, "*", error);
+        return dossier_clear_latest(run->dossier, "*", error);
     for (const char *const *glob = health_files; *glob; glob++)
-        if (!directory_clear_latest(run->directory, *glob, error))
+        if (!dossier_clear_latest(run->dossier, *glob, error))
             return false;
     return true;
 }
@@ -151,8 +165,13 @@ static bool judge(struct run *run, GError **error)
         return error_set(error, "%s sets no limit for a counter that this kind of fabric has",
                          job->thresholds_path);
     health_judge(&(struct health_case){run->fabric, job->selection.reports, &job->thresholds,
-                                       run->marks, .needs_counters = job->mode != CHECK_BASELINE},
+                                       run->marks,
+                                       .needs_counters = job->mode != CHECK_BASELINE && !run->plan},
                  run->faults);
+    if (run->plan) {
+        run->result->audit = audit_run(run->plan, run->fabric);
+        findings_extend(run->faults, run->result->audit->findings);
+    }
     if (job->mode != CHECK_COMPARE)
         return true;
     if (!run->baseline) {
@@ -171,12 +190,14 @@ static bool record(struct run *run, GError **error)
     static const char *const fault_files[] = {"errors*", "plan*", NULL};
     static const char *const change_files[] = {"links", "comps", "*.diff", "*.changes*", NULL};
     enum check_mode mode = run->job->mode;
-    return record_faults(run->directory, run->faults, error) &&
+    const struct audit *audit = run->result->audit;
+    return record_faults(run->dossier, run->faults, error) &&
+           (!audit || record_work_list(run->dossier, audit, error)) &&
            (mode == CHECK_HEALTH ||
-            record_fabric(run->directory, run->fabric, run->baseline, run->changes, error)) &&
+            record_fabric(run->dossier, run->fabric, run->baseline, run->changes, error)) &&
            (findings_worst(run->faults) == SEVERITY_INFO || save(run, fault_files, error)) &&
            (!run->changes->len || save(run, change_files, error)) &&
-           (mode != CHECK_BASELINE || directory_promote(run->directory, error));
+           (mode != CHECK_BASELINE || dossier_promote(run->dossier, error));
 }
 
 /* The error that is being reported matters more than one in recording it. */
@@ -184,28 +205,39 @@ static void record_failure(struct run *run, const GError *error)
 {
     const char *suffix = run->job->mode == CHECK_HEALTH ? "errors.stderr" : "snapshot.stderr";
     g_autofree char *text = g_strconcat(error->message, "\n", NULL);
-    if (directory_write(run->directory, suffix, text, NULL))
+    if (dossier_write(run->dossier, suffix, text, NULL))
         save(run, (const char *[]){suffix, NULL}, NULL);
+}
+
+static bool carry_out(struct run *run, GError **error)
+{
+    if (!dossier_claim(run->dossier, error) || !clear_latest(run, error))
+        return false;
+    /* The marks move last, so that errors are not lost to a check that fails. */
+    if (load_plan(run, error) && load_baseline(run, error) && load_marks(run, error) &&
+        sweep(run, error) && judge(run, error) && record(run, error) && save_marks(run, error))
+        return true;
+    record_failure(run, *error);
+    return false;
 }
 
 struct check_result *check_fabric(struct check_job *job, struct port_spec port)
 {
     struct check_result *result = g_new0(struct check_result, 1);
     result->port = port_spec_name(port);
-    GError **error = &result->error;
-    struct run run = {job, port, result, .faults = findings_new(), .changes = findings_new()};
-    if ((run.directory = directory_open(job->directory, result->port, error)) &&
-        clear_latest(&run, error)) {
-        /* The marks move last, so that errors are not lost to a check that fails. */
-        if (load_baseline(&run, error) && load_marks(&run, error) && sweep(&run, error) &&
-            judge(&run, error) && record(&run, error) && save_marks(&run, error)) {
-            result->simulated = run.fabric->simulated;
-            result->findings = findings_new();
-            findings_extend(result->findings, run.faults);
-            findings_extend(result->findings, run.changes);
-        } else {
-            record_failure(&run, *error);
-        }
+    struct run run = {job,
+                      port,
+                      result,
+                      dossier_new(job->directory, result->port),
+                      .faults = findings_new(),
+                      .changes = findings_new()};
+    if (carry_out(&run, &result->error)) {
+        result->simulated = run.fabric->simulated;
+        result->findings = findings_new();
+        findings_extend(result->findings, run.faults);
+        plans_add_other_changes(result->findings, run.faults, run.changes);
+    } else {
+        g_clear_pointer(&result->audit, audit_unref);
     }
     clear_run(&run);
     return result;
@@ -215,6 +247,7 @@ void check_result_free(struct check_result *result)
 {
     g_free(result->port);
     g_clear_pointer(&result->findings, g_ptr_array_unref);
+    audit_unref(result->audit);
     g_clear_error(&result->error);
     g_free(result);
 }

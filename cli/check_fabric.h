@@ -2,12 +2,13 @@
 #pragma once
 
 #include "check_job.h"
-#include "model/finding.h"
+#include "checks/plan/audit.h"
 
 struct check_result {
     char *port;          /* as "1:2" */
     GPtrArray *findings; /* NULL if it could not be checked */
     GError *error;       /* then, why */
+    struct audit *audit; /* NULL without a plan */
     bool simulated;
     bool saved; /* files were copied to the job's history folder */
 };

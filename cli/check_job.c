@@ -1,5 +1,6 @@
 #include "check_job.h"
 
+#include "analysis/dossier.h"
 #include "analysis/fastfabric.h"
 #include "config/thresholds_file.h"
 #include "model/error.h"
@@ -84,11 +85,23 @@ static bool choose_directory(const struct preparation *work, GError **error)
         return error_set(error, "-d names no directory");
     if (!path && work->is_omni_path && access(FASTFABRIC_DIRECTORY "/baseline", W_OK) == 0)
         path = FASTFABRIC_DIRECTORY;
+    g_free(work->job->directory);
     work->job->directory =
         path ? g_strdup(path)
              : g_build_filename(g_get_user_data_dir(), "fabwatch",
                                 work->common->demo ? "demo-analysis" : "analysis", NULL);
     return true;
+}
+
+/* Which baseline is wanted can depend on the file's kind, so this is only the likeliest. */
+static void preload_baseline(const struct preparation *work)
+{
+    struct check_job *job = work->job;
+    if (job->mode != CHECK_COMPARE || !work->common->from || !choose_directory(work, NULL))
+        return;
+    g_autoptr(Dossier) dossier = dossier_new(job->directory, "0:0");
+    g_autofree char *path = dossier_find_baseline(dossier);
+    job->preload = path ? preload_start(path) : NULL;
 }
 
 static bool choose_history(const struct preparation *work, GError **error)
@@ -128,11 +141,13 @@ static bool choose_plans(const struct preparation *work, GError **error)
         !fastfabric_get(work->settings, "FF_TOPOLOGY_FILE", shipped, &one[0], error))
         return false;
     const char *const *plans = work->own->plans ? (const char *const *)work->own->plans : one;
-    if (g_strv_contains(plans, "NONE"))
+    if (g_strv_contains(plans, "NONE")) {
+        if (job->selection.reports == REPORT_PLAN)
+            return error_set(error, "FF_FABRIC_HEALTH selects only a plan, and the plan is NONE");
         return !plans[1] || error_set(error, "-T NONE cannot go with another -T");
+    }
+    job->needs_plan |= !!(job->selection.reports & REPORT_PLAN);
     job->plans_named = plans[0];
-    if (job->plans_named)
-        return error_set(error, "cabling plans cannot be read yet");
     if (!job->plans_named && work->is_omni_path)
         one[0] = shipped;
     job->plans = plans[0] ? g_strdupv((char **)plans) : NULL;
@@ -155,24 +170,31 @@ bool check_job_prepare(struct check_job *job, const struct options *common,
 {
     if (own->baseline && own->health)
         return error_set(error, "-b and -e cannot go together");
+    if (own->csv && common->json)
+        return error_set(error, "--csv and --json cannot go together");
     job->mode = own->baseline ? CHECK_BASELINE : own->health ? CHECK_HEALTH : CHECK_COMPARE;
+    job->needs_plan = own->csv;
     job->is_live = !common->from && !common->demo;
     job->ports = g_array_new(FALSE, FALSE, sizeof(struct port_spec));
     g_autofree char *path = fastfabric_path("opafastfabric.conf");
     g_autoptr(Fastfabric) settings = fastfabric_load(path, error);
-    if (!settings || !source_open(&job->source, common, error))
+    if (!settings)
         return false;
     g_autoptr(GArray) local_ports = job->is_live ? local_port_list() : NULL;
-    const struct preparation work = {
-        job, common, own, settings, local_ports, is_omni_path(&job->source, local_ports)};
+    struct preparation work = {job, common, own, settings, local_ports};
+    preload_baseline(&work);
+    if (!source_open(&job->source, common, error))
+        return false;
+    work.is_omni_path = is_omni_path(&job->source, local_ports);
     return choose_ports(&work, error) && choose_directory(&work, error) &&
            choose_history(&work, error) && choose_thresholds(&work, error) &&
-           choose_plans(&work, error) && choose_reports(&work, error);
+           choose_reports(&work, error) && choose_plans(&work, error);
 }
 
 void check_job_clear(struct check_job *job)
 {
     source_clear(&job->source);
+    preload_free(job->preload);
     g_clear_pointer(&job->ports, g_array_unref);
     g_free(job->directory);
     g_free(job->history);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/port_spec.h"
+#include "analysis/preload.h"
 #include "analysis/selection.h"
 #include "source.h"
 
@@ -14,17 +15,19 @@ struct check_job {
     GArray *ports;    /* of struct port_spec, one a fabric */
     bool ports_named; /* if not, the one port is only a name for `source` */
     char *directory;
-    char *history; /* the folder in it for failures; NULL to keep none */
+    struct preload *preload; /* may be NULL */
+    char *history;           /* the folder in it for failures; NULL to keep none */
     struct selection selection;
     char *thresholds_path; /* NULL if they come from no file */
     struct thresholds thresholds;
-    char **plans;     /* paths in which %P stands for the port; NULL for none */
+    char **plans; /* paths in which %P stands for the port; NULL for none */
+    bool needs_plan;
     bool plans_named; /* if not, a plan that is absent is no error */
 };
 
 /* As typed. */
 struct check_options {
-    gboolean baseline, health, save;
+    gboolean baseline, health, save, csv;
     char *directory, *thresholds, *ports_file, *ports;
     char **plans;
 };

@@ -2,6 +2,7 @@
 
 #include "formats/json_model.h"
 #include "model/error.h"
+#include "report/audit_report.h"
 #include "report/findings_text.h"
 #include "report/inventory.h"
 
@@ -17,24 +18,31 @@ static const struct listing {
 };
 
 /* Scripts expect a .stderr beside each report. It stays empty unless the check fails to run. */
-static bool write_report(const struct directory *directory, const char *suffix, const char *text,
+static bool write_report(const struct dossier *dossier, const char *suffix, const char *text,
                          GError **error)
 {
     g_autofree char *companion = g_strconcat(suffix, ".stderr", NULL);
-    return directory_write(directory, suffix, text, error) &&
-           directory_write(directory, companion, "", error);
+    return dossier_write(dossier, suffix, text, error) &&
+           dossier_write(dossier, companion, "", error);
 }
 
-bool record_faults(const struct directory *directory, const GPtrArray *faults, GError **error)
+bool record_faults(const struct dossier *dossier, const GPtrArray *faults, GError **error)
 {
     g_autofree char *text = findings_text(faults);
-    return write_report(directory, "errors", text, error);
+    return write_report(dossier, "errors", text, error);
 }
 
-static bool record_snapshot(const struct directory *directory, const struct snapshot *fabric,
+bool record_work_list(const struct dossier *dossier, const struct audit *audit, GError **error)
+{
+    g_autofree char *text = audit_text_work_list(audit), *csv = audit_csv_work_list(audit);
+    return dossier_write(dossier, "plan", text, error) &&
+           dossier_write(dossier, "plan.csv", csv, error);
+}
+
+static bool record_snapshot(const struct dossier *dossier, const struct snapshot *fabric,
                             GError **error)
 {
-    g_autofree char *path = directory_path(directory, "latest", DIRECTORY_SNAPSHOT);
+    g_autofree char *path = dossier_path(dossier, "latest", DOSSIER_SNAPSHOT);
     FILE *out = fopen(path, "we");
     bool is_written = out;
     if (out) {
@@ -43,7 +51,7 @@ static bool record_snapshot(const struct directory *directory, const struct snap
         is_written = !ferror(out);
         is_written &= fclose(out) == 0;
     }
-    return is_written ? directory_write(directory, "snapshot.stderr", "", error)
+    return is_written ? dossier_write(dossier, "snapshot.stderr", "", error)
                       : error_set(error, "cannot write %s: %s", path, g_strerror(errno));
 }
 
@@ -55,7 +63,7 @@ static bool belongs_in(const struct listing *listing, const struct finding *find
     return false;
 }
 
-static bool record_changes(const struct directory *directory, const struct listing *listing,
+static bool record_changes(const struct dossier *dossier, const struct listing *listing,
                            const GPtrArray *changes, GError **error)
 {
     g_autoptr(GPtrArray) own = g_ptr_array_new();
@@ -64,28 +72,28 @@ static bool record_changes(const struct directory *directory, const struct listi
             g_ptr_array_add(own, changes->pdata[i]);
     g_autofree char *suffix = g_strconcat(listing->suffix, ".changes", NULL);
     g_autofree char *text = findings_text(own);
-    return !own->len || write_report(directory, suffix, text, error);
+    return !own->len || write_report(dossier, suffix, text, error);
 }
 
 /* The baseline is listed afresh, since its own files may be in another program's format. */
-static bool record_diff(const struct directory *directory, const struct listing *listing,
+static bool record_diff(const struct dossier *dossier, const struct listing *listing,
                         const struct snapshot *baseline, const char *text, GError **error)
 {
     g_autofree char *before = listing->render(baseline), *diff = inventory_diff(before, text);
     g_autofree char *suffix = g_strconcat(listing->suffix, ".diff", NULL);
-    return !*diff || directory_write(directory, suffix, diff, error);
+    return !*diff || dossier_write(dossier, suffix, diff, error);
 }
 
-bool record_fabric(const struct directory *directory, const struct snapshot *fabric,
+bool record_fabric(const struct dossier *dossier, const struct snapshot *fabric,
                    const struct snapshot *baseline, const GPtrArray *changes, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(listings); i++) {
         const struct listing *listing = &listings[i];
         g_autofree char *text = listing->render(fabric);
-        if (!write_report(directory, listing->suffix, text, error) ||
-            (changes->len && (!record_changes(directory, listing, changes, error) ||
-                              !record_diff(directory, listing, baseline, text, error))))
+        if (!write_report(dossier, listing->suffix, text, error) ||
+            (changes->len && (!record_changes(dossier, listing, changes, error) ||
+                              !record_diff(dossier, listing, baseline, text, error))))
             return false;
     }
-    return record_snapshot(directory, fabric, error);
+    return record_snapshot(dossier, fabric, error);
 }

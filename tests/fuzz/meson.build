@@ -1,17 +1,22 @@
 # Each name is one libFuzzer program, fuzz_NAME.c, with its seeds in corpus/NAME.
 fuzz_targets = [
   'db_csv',
+  'fastfabric',
   'ibnetdiscover',
   'json_snapshot',
   'load',
+  'marks',
   'name_map',
   'opa_snapshot',
   'plan',
   'port_report',
+  'ports_file',
   'root_list',
+  'selection',
   'smdb',
   'subnet_lst',
   'table_dump',
+  'thresholds_file',
 ]
 
 # Without the option they are only declared, so that the linter knows how to compile them.
@@ -19,9 +24,9 @@ fuzz_support = static_library('fuzz', 'fuzz.c', dependencies: formats, build_by_
 foreach name : fuzz_targets
   if get_option('fuzz')
     executable('fuzz_' + name, 'fuzz_' + name + '.c', link_with: fuzz_support,
-      link_args: '-fsanitize=fuzzer', dependencies: [report, sim])
+      link_args: '-fsanitize=fuzzer', dependencies: [analysis, sim])
   else
-    static_library('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: [report, sim],
+    static_library('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: [analysis, sim],
       build_by_default: false)
   endif
 endforeach

@@ -224,6 +224,11 @@ def test_the_configurations_thresholds(site):
     (["-b", "-e"], {}, "cannot go together"),
     (["-e", "extra"], {}, "unexpected argument"),
     (["-e", "-c", "absent"], {}, "absent: No such file"),
+    (["-e", "-T", "absent.%P"], {}, "absent.0:0: No such file"),
+    (["-e"], {"FF_TOPOLOGY_FILE": "absent"}, "absent: No such file"),
+    (["-e", "-T", "NONE", "-T", "loop"], {}, "cannot go with another"),
+    (["-e", "--csv"], {}, "need a cabling plan"),
+    (["-e"], {"FF_FABRIC_HEALTH": "-o errors -o verifylinks"}, "need a cabling plan"),
     (["-e", "-t", "absent"], {}, "absent: No such file"),
     (["-e", "-t", "loop"], {}, "include itself"),
     (["-e", "-p", "1:1x"], {}, "'1:1x' is not a port"),
@@ -235,6 +240,50 @@ def test_the_configurations_thresholds(site):
 def test_bad_usage(site, arguments, settings, cause):
     site.write("loop", "include loop\n")
     assert cause in site.check(*arguments, *site.fabric(), expect=2, **settings).stderr
+
+
+def test_where_plans_come_from(site):
+    for port, faults in (("1:1", []), ("1:2", ["--swap", "leaf01:1=leaf01:2"])):
+        opa_snapshot.write(site.etc / f"topology.{port}.xml", *faults)
+    arguments = ["-e", "-p", "1:1 1:2 1:3", *site.fabric()]
+    report = site.report(*arguments, expect=1)
+    assert [fabric.get("plan", {}).get("matched") for fabric in report["fabrics"]] == [10, 8, None]
+    assert report["plan"] == {"matched": 18}
+    assert "plan" not in site.report(*arguments, "-T", "NONE")
+    assert "plan" not in site.report(*arguments, FF_TOPOLOGY_FILE="NONE")
+    assert site.report(*arguments, FF_TOPOLOGY_FILE="topology.1:1.xml")["plan"] == {"matched": 30}
+    rows = site.check(*arguments, "-T", "topology.1:2.xml", "--csv", expect=1).stdout.splitlines()
+    assert [row.split(",")[0].strip('"') for row in rows] == ["action"] + ["move"] * 6
+
+
+def test_a_plan_needs_neither_counters_nor_a_baseline(site):
+    plan = opa_snapshot.write(site.folder / "plan.xml")
+    report = site.report("-T", plan, *site.fabric("--no-stats"))
+    assert report["plan"]["matched"] == 10
+    assert [(finding["rule"], finding["severity"]) for finding in report["findings"]] == [
+        ("counters-unreachable", "info"), ("baseline-missing", "info")]
+
+
+@pytest.mark.parametrize("fault, rule", [
+    ("--missing leaf01:4", "cable-missing"),
+    ("--missing leaf01:2", "node-missing"),
+    ("--move leaf01:2=leaf02:9", "cable-moved"),
+    ("--swap leaf01:2=leaf02:1", "cables-swapped"),
+])
+def test_what_both_plan_and_baseline_see_is_one_finding(site, fault, rule):
+    plan = opa_snapshot.write(site.folder / "plan.xml")
+    site.check("-b", *site.fabric())
+    assert site.rules("-T", plan, *site.fabric(fault), expect=1) == [rule]
+    assert "leaf01" in (site.analysis / "latest/fabric.0:0.plan.csv").read_text()
+
+
+def test_sat11_against_its_real_plans(site, shared):
+    plans = [word for name in ("host", "switch")
+             for word in ("-T", shared / f"fabrics/sat11-switch-to-{name}.ndt")]
+    report = site.report("-e", "--from", shared / "fabrics/sat11-cs8500.txt", *plans, expect=1)
+    counts = {"planned": 5418, "matched": 5414, "mismatched": 4, "unplanned": 109,
+              "uncovered": 3200}
+    assert counts.items() <= report["plan"].items()
 
 
 def test_diff_between_formats_compares_what_both_know(site):

@@ -153,6 +153,7 @@ def test_our_baseline_takes_the_place_of_theirs(tmp_path):
 
 
 @pytest.mark.parametrize("fault, arguments, expect", [
+    ("--missing leaf01:4", "-e -T {healthy}.plan", 1),
     ("", "-e -T {healthy}.absent", 2),
     ("", "-e -c {healthy}.off", 2),
     ("--no-stats", "-e", 1),

@@ -1,0 +1,15 @@
+/* Cabling plans in a check. */
+#pragma once
+
+#include "model/finding.h"
+
+/*
+ * The files that names stand for, with each %P replaced by the port. Those that are absent are left
+ * out unless they are `required`. The caller frees the list.
+ */
+char **plans_find(char *const *names, const char *port, bool required);
+
+/* Appends the changes from the baseline, but not those that a plan's findings among `faults` tell
+ * of too. */
+void plans_add_other_changes(GPtrArray *findings, const GPtrArray *faults,
+                             const GPtrArray *changes);
