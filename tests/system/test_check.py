@@ -30,7 +30,8 @@ class Site:
         return ["--from", opa_snapshot.write(self.folder / "fabric.xml", *faults.split())]
 
     def check(self, *arguments, expect=0, **settings):
-        return fabwatch("check", *arguments, expect=expect, env=self.env | settings, cwd=self.folder)
+        return fabwatch("check", *arguments, expect=expect, env=self.env | settings,
+                        cwd=self.folder)
 
     def report(self, *arguments, expect=0, **settings):
         return fabwatch_json("check", *arguments, expect=expect, env=self.env | settings,
@@ -43,7 +44,7 @@ class Site:
         return [fabric["port"] for fabric in self.report("-e", *arguments, **options)["fabrics"]]
 
     def files(self, folder):
-        return {path.name.removeprefix("fabric.0:0.") for path in (self.analysis / folder).iterdir()}
+        return {path.name.removeprefix("fabric.0:0.") for path in self.analysis.glob(f"{folder}/*")}
 
 
 @pytest.fixture
@@ -101,7 +102,8 @@ def test_a_source_without_counters_is_not_healthy(site):
 
 
 def test_enabled_below_supported_is_info(site):
-    findings = site.report("-e", *site.fabric("--misconfig leaf01:2 --misconfig leaf02:2"))["findings"]
+    fabric = site.fabric("--misconfig leaf01:2 --misconfig leaf02:2")
+    findings = site.report("-e", *fabric)["findings"]
     assert [(f["rule"], f["severity"], len(f["subjects"])) for f in findings] == [
         ("link-limited", "info", 4)]
 
@@ -112,7 +114,8 @@ def test_where_ports_come_from(site):
     site.write("etc/opa/ports", "\ufeff# ports\r\n1:1 # first\r\n\r\ninclude more\r\n1:1\r\n")
     site.write("etc/opa/more", "1:2\t2:0")
     assert site.ports(*fabric) == ["1:1", "1:2", "2:0"]
-    site.write("etc/opa/opafastfabric.conf", "export PORTS_FILE=${PORTS_FILE:-$CONFIG_DIR/opa/more}")
+    site.write("etc/opa/opafastfabric.conf",
+               "export PORTS_FILE=${PORTS_FILE:-$CONFIG_DIR/opa/more}")
     assert site.ports(*fabric) == ["1:2", "2:0"]
     assert site.ports(*fabric, PORTS_FILE=str(site.write("empty", ""))) == ["0:0"]
     assert site.ports(*fabric, PORTS="3:1", PORTS_FILE="more") == ["3:1"]
@@ -204,7 +207,8 @@ def test_zero_is_off_for_opamon_and_strict_for_ibqueryerrors(site):
     ("RcvErrors 1\nPortXmitWait 2\n", "mixes"),
 ])
 def test_bad_thresholds(site, text, cause):
-    assert cause in site.check("-e", "-c", site.write("limits", text), *site.fabric(), expect=2).stderr
+    limits = site.write("limits", text)
+    assert cause in site.check("-e", "-c", limits, *site.fabric(), expect=2).stderr
 
 
 def test_thresholds_that_miss_this_kind_of_fabric(site):

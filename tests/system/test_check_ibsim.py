@@ -13,7 +13,7 @@ HOST, OTHER_HOST = '"H-0c42a10300000020"', '"H-0c42a10300000030"'
 
 class Fabric(Ibsim):
     def check(self, *arguments, **options):
-        """The findings above info, as {rule: message}."""
+        """The findings above info, as (rule, message)."""
         report = json.loads(self.run(BUILD / "fabwatch", "check", "-d", "analysis", "--json",
                                      *arguments, exit_codes=(0, 1), **options))
         return [(finding["rule"], finding["message"]) for finding in report["findings"]

@@ -20,8 +20,8 @@ def theirs(fabric, *arguments, **settings):
 
 def ours(fabric, *arguments, expect, **settings):
     env = fake_host() | {"CONFIG_DIR": str(opa_tools.CONFIG_DIR)} | settings
-    findings = fabwatch_json("check", "--from", fabric, *arguments, expect=expect, env=env)["findings"]
-    return [finding for finding in findings if finding["severity"] != "info"]
+    report = fabwatch_json("check", "--from", fabric, *arguments, expect=expect, env=env)
+    return [finding for finding in report["findings"] if finding["severity"] != "info"]
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +121,8 @@ def test_thresholds_agree_at_their_edges(tmp_path, comparison, limit, faults):
 
 
 def test_built_in_limits_are_the_shipped_ones(tmp_path):
-    faults = [word for name in opa_snapshot.COUNTERS[:-1] for port, value in enumerate((1, 2, 4, 11))
+    faults = [word for name in opa_snapshot.COUNTERS[:-1]
+              for port, value in enumerate((1, 2, 4, 11))
               for word in ("--counter", f"leaf01:{port + 1}:{name}={value}")]
     fabric = opa_snapshot.write(tmp_path / "now.xml", *faults)
     assert (ours(fabric, "-e", "-d", tmp_path, expect=1) ==
@@ -130,7 +131,8 @@ def test_built_in_limits_are_the_shipped_ones(tmp_path):
 
 def test_the_same_files_are_written(tmp_path):
     healthy = opa_snapshot.write(tmp_path / "healthy.xml")
-    faulty = opa_snapshot.write(tmp_path / "faulty.xml", "--missing", "leaf01:2", "--slow", "leaf02:1")
+    faulty = opa_snapshot.write(tmp_path / "faulty.xml", "--missing", "leaf01:2",
+                                "--slow", "leaf02:1")
     theirs(healthy, "-b", "-d", tmp_path / "theirs")
     theirs(faulty, "-s", "-d", tmp_path / "theirs", FF_CURTIME="then")
     ours(healthy, "-b", "-d", tmp_path / "ours", expect=0)
