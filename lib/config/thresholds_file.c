@@ -56,20 +56,31 @@ static bool read_comparison(struct reader *reader, const char *text, GError **er
 
 static bool read_limit(struct reader *reader, unsigned name, const char *text, GError **error)
 {
-    int64_t maximum = name == LINK_QUALITY ? PORT_BEST_LINK_QUALITY
-                      : name == LANES_DOWN ? RATE_MAX_LANES
-                                           : INT64_MAX;
     g_autofree char *digits = g_strndup(text, strspn(text, G_CSET_DIGITS));
     const char *rest = text + strlen(digits);
+    /* Spreadsheets add a zero or two after the point. Three may be a thousand. */
+    if (*rest == '.' && strspn(rest + 1, "0") <= 2)
+        rest += 1 + strspn(rest + 1, "0");
     /* Words may follow. Digits may not: "1,000" must not pass for 1. */
     bool is_whole = !*rest || *rest == '#' ||
                     (strchr(SEPARATORS, *rest) && !g_ascii_isdigit(rest[strspn(rest, SEPARATORS)]));
-    return (is_whole &&
-            g_ascii_string_to_signed(digits, 10, 0, maximum, &reader->values[name], NULL)) ||
-           text_file_fail(reader->file, error,
-                          "the limit must be one whole number from 0 to %" PRId64
-                          ", in plain digits, not '%s'",
-                          maximum, text);
+    if (!is_whole ||
+        !g_ascii_string_to_signed(digits, 10, 0, INT64_MAX, &reader->values[name], NULL))
+        return text_file_fail(reader->file, error,
+                              "the limit must be a whole number in plain digits, not '%s'", text);
+    return name != LINK_QUALITY || reader->values[name] <= PORT_BEST_LINK_QUALITY ||
+           text_file_fail(reader->file, error, "link quality runs from 0 to %d",
+                          PORT_BEST_LINK_QUALITY);
+}
+
+/* A title that holds a number could be a limit under a misspelt name. */
+static bool holds_a_number(const char *line)
+{
+    g_auto(GStrv) words = g_strsplit_set(line, SEPARATORS, 0);
+    for (char **word = words; *word; word++)
+        if (**word && !(*word)[strspn(*word, G_CSET_DIGITS ".")])
+            return true;
+    return false;
 }
 
 static bool read_line(struct reader *reader, const char *line, GError **error)
@@ -84,7 +95,7 @@ static bool read_line(struct reader *reader, const char *line, GError **error)
     bool has_equals_sign = memchr(gap, '=', value - gap);
     if (name == NAME_COUNT) {
         bool is_title =
-            !reader->has_setting && !g_ascii_isdigit(*value) && !(has_equals_sign && *value);
+            !reader->has_setting && !holds_a_number(value) && !(has_equals_sign && *value);
         return is_title || text_file_fail(reader->file, error, "there is no counter '%s'", word);
     }
     if (reader->lines[name])

@@ -175,6 +175,7 @@ def test_a_setting_that_needs_a_shell_is_refused(site, text):
     "Our limits\nCounter,Limit,\n,,\n\"RcvErrors\",\"5\",comment\n",
     "sep=;\nThreshold;Equal\nRcvErrors;6;\n",
     "RcvErrors 5 " + "x" * 200,
+    "RcvErrors,5.0",
     "PortRcvErrors=5",
     "PortRcvErrors = 5\r\nSymbolErrorCounter=0",
 ])
@@ -197,6 +198,8 @@ def test_zero_is_off_for_opamon_and_strict_for_ibqueryerrors(site):
     ("RcvErrors 0\n", "every limit is 0"),
     ("RcvErrors 1\nRcvErors 1\n", "limits:2: there is no counter 'RcvErors'"),
     ("SymbolErrors=many\n", "limits:1: there is no counter 'SymbolErrors'"),
+    ("Rcv Errors 1\nLinkDowned 1\n", "limits:1: there is no counter 'Rcv'"),
+    ("RcvErrors 1.000\n", "not '1.000'"),
     ("RcvErrors 0x10\n", "not '0x10'"),
     ("RcvErrors 1,000\n", "not '1,000'"),
     ("RcvErrors -1\n", "not '-1'"),
