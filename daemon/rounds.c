@@ -122,7 +122,7 @@ static struct signature sign(const struct snapshot *fabric)
 static void note_changes(struct rounds *rounds, const struct snapshot *fabric)
 {
     struct signature signature = sign(fabric);
-    if (signature.trunks != rounds->signature.trunks) {
+    if (rounds->began_us && signature.trunks != rounds->signature.trunks) {
         rounds->urgent = true;
         rounds->changed_at_us = fabric->steady_us;
     }

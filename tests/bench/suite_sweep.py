@@ -61,7 +61,8 @@ def steady_sweeps(daemon: Daemon) -> tuple[float, float]:
 def steady(bench: Bench, size: str, theirs: float, their_smps: int) -> None:
     fabric, judged = bench.fabric(size), size == "reference"
     with Daemon(bench.scratch(), env=fabric.environment(bench.tap())) as daemon:
-        daemon.wait_until_ready()
+        # Its first reading of the tables would count among the SMPs of a sweep.
+        daemon.wait_for_routes()
         healthy, smps = steady_sweeps(daemon)
         bench.against_peer("steady sweep", healthy, "ibqueryerrors", theirs, 20 if judged else None)
         bench.against_peer("its SMPs", smps, "ibqueryerrors", their_smps, 3 if judged else None, "MADs")

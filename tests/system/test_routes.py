@@ -6,7 +6,6 @@ import pytest
 
 from fabwatchd import Daemon
 from harness import fabwatch, fabwatch_json
-from places import wait_for
 
 TOPOLOGY = """\
 Switch 4 "S-0000000000000010" # "left" base port 0 lid 1 lmc 0
@@ -142,7 +141,7 @@ def test_saved_snapshot_keeps_the_managers(tmp_path):
 
 def test_api(tmp_path):
     with Daemon(tmp_path, "--demo", "--interval", 0.2) as daemon:
-        wait_for(lambda: daemon.request("/api/v1/routes")[0].status == 200, "the tables to be read")
+        daemon.wait_for_routes()
         routes = daemon.get("routes")
         assert routes["tables_read"] == 80 and routes["paths"]["delivered"] == 256 * 255
         trace = daemon.get("trace?from=gpu001&to=gpu172")

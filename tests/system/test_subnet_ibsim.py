@@ -70,10 +70,6 @@ def manager_settings(fabric, text):
     return "-F", str(path)
 
 
-def wait_for_routes(daemon):
-    wait_for(lambda: daemon.request("/api/v1/routes")[0].status == 200, "the tables to be read")
-
-
 def wait_for_event(daemon, kind, text):
     return wait_for(lambda: [event for event in daemon.items(f"events?type={kind}")
                              if text in event["message"]], f"an event with '{text}'")[0]
@@ -120,7 +116,7 @@ def test_healthy_fabric_agrees_with_ibdmchk_and_ibtracert(fabric, engine):
 
     chance, hosts = random.Random(engine), [name for name in NODES if name.startswith("n")]
     with start_daemon(fabric) as daemon:
-        wait_for_routes(daemon)
+        daemon.wait_for_routes()
         for a, b in [chance.sample(hosts, 2) for _ in range(8)] + [("n0-1-1", "leaf1-2")]:
             trace = daemon.get(f"trace?from={NODES[a].lid}&to={guid(b)}")
             assert as_ibtracert(trace["hops"]) == ibtracert(fabric, a, b) != []
@@ -238,7 +234,7 @@ def test_unread_table_is_unknown(fabric):
 def test_timeline_of_a_reroute(fabric):
     fabric.start_manager()
     with start_daemon(fabric, converge_time=60) as daemon:
-        wait_for_routes(daemon)
+        daemon.wait_for_routes()
         fabric.console(f"Unlink {label('leaf1-1')}[6]")
         event = wait_for_event(daemon, "routes-changed", "all hosts were reachable again by")
         assert re.search(r"went down at .*; \d+ routes moved", event["message"])

@@ -111,3 +111,6 @@ class Daemon:
     def wait_until_ready(self) -> Any:
         wait_for(lambda: self.request("/readyz")[0].status == 200, "the first sweep")
         return self.get("summary")
+
+    def wait_for_routes(self) -> None:
+        wait_for(lambda: self.request("/api/v1/routes")[0].status == 200, "the tables to be read")

@@ -186,7 +186,7 @@ static void follow_all(struct survey *survey, const bool *steady_lids)
 {
     const struct snapshot *fabric = survey->fabric;
     g_autofree struct stop *stops = g_new0(struct stop, fabric->node_count);
-    g_autofree uint32_t *next_nodes = g_new(uint32_t, fabric->port_count);
+    g_autofree uint32_t *next_nodes = g_new0(uint32_t, fabric->port_count);
     g_autofree uint32_t *trail = g_new(uint32_t, fabric->node_count);
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) lacking = g_array_new(FALSE, FALSE, sizeof(uint32_t));
