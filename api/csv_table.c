@@ -7,6 +7,10 @@
 
 #define FINDING "rule severity message subjects"
 #define NODE "guid name type description port_count system_guid vendor_id device_id silent excluded"
+#define USAGE                                                                                      \
+    "use_percent peak_percent transmit_bytes_per_second receive_bytes_per_second "                 \
+    "wait_ticks_per_second congestion_percent errors flaps down_seconds incomplete"
+#define ENDS "a.name a.guid a.port b.name b.guid b.port"
 #define RATE "lanes speed gbps"
 
 /* A column is the path to a member. "counters" stands for the total of each that the fabric has. */
@@ -16,13 +20,15 @@ static const struct table {
     {"/api/v1/alerts", "id state started_at resolved_at " FINDING " simulated"},
     {"/api/v1/events", "id at type severity message subjects"},
     {"/api/v1/findings", FINDING},
-    {"/api/v1/links", "a.name a.guid a.port b.name b.guid b.port " RATE},
+    {"/api/v1/job", "score role " ENDS " reason lost_rate_percent " USAGE},
+    {"/api/v1/links", ENDS " " RATE},
     {"/api/v1/nodes", NODE},
     {"/api/v1/ports",
      "name guid port lid state physical_state " RATE " peer.name peer.guid peer.port "
      "transmit.bytes_per_second transmit.utilization_percent receive.bytes_per_second "
      "receive.utilization_percent counters"},
     {"/api/v1/search", NODE},
+    {"/api/v1/top", "name guid port " ENDS " links " USAGE},
 };
 
 static const struct table *find_table(const char *path)

@@ -1,33 +1,13 @@
-/* What is read from the database: events, and a port's counter history. */
+/* What happened: events, and how the fabric differs between two times. */
 #include "api/page.h"
+#include "api/past.h"
 #include "api/resources.h"
-#include "store/history.h"
+#include "checks/drift/drift.h"
+#include "formats/json_model.h"
 #include "store/journal.h"
+#include "store/topology.h"
 
-enum { MAX_EVENTS = 10000, MAX_POINTS = 100000, MAX_STEP_SECONDS = 366 * 86400 };
-
-static struct database *begin_reading(struct request *request)
-{
-    g_autoptr(GError) error = NULL;
-    struct database *database = database_open_reader(request->view->database_path, &error);
-    if (database)
-        database_begin(database);
-    else
-        request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", error->message);
-    return database;
-}
-
-static void finish_reading(struct request *request, struct database *database,
-                           struct writer *writer)
-{
-    g_autoptr(GError) error = NULL;
-    if (database_finish(database, &error)) {
-        request_respond_json(request, writer);
-    } else {
-        g_string_free(writer->out, TRUE);
-        request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", error->message);
-    }
-}
+enum { MAX_EVENTS = 10000 };
 
 struct event_page {
     struct writer writer;
@@ -49,108 +29,90 @@ static void write_event(void *context, const struct stored_event *event)
     journal_event_json(writer, event);
 }
 
-void resource_events(struct request *request)
-{
-    uint64_t limit = PAGE_DEFAULT_ITEMS, before_id = INT64_MAX;
-    if (!request_integer(request, "limit", 1, PAGE_MAX_ITEMS, &limit) ||
-        !request_integer(request, "after", 0, INT64_MAX, &before_id))
-        return;
-    g_autoptr(Database) database = begin_reading(request);
-    if (!database)
-        return;
-    struct event_page page = {{g_string_new(NULL)}, MIN(limit, MAX_EVENTS)};
-    writer_open_object(&page.writer, NULL);
-    writer_open_array(&page.writer, "items");
-    journal_read_events(database, before_id, request_parameter(request, "type"), page.room + 1,
-                        write_event, &page);
-    writer_close_array(&page.writer);
-    g_autofree char *cursor = g_strdup_printf("%" PRId64, page.last_id);
-    g_autofree char *next = page.has_more ? page_next_path(request, cursor) : NULL;
-    writer_string(&page.writer, "next", next);
-    writer_close_object(&page.writer);
-    finish_reading(request, database, &page.writer);
-}
-
-struct series {
-    struct writer writer;
-    enum counter counter;
-    int64_t step_us; /* 0 for a point a sweep */
-    unsigned points;
-    /* The point being summed. */
-    int64_t at_us;
-    uint64_t increase;
-    bool known;
+struct event_question {
+    struct event_filter filter;
+    uint64_t limit;
 };
 
-static void end_point(struct series *series)
+static void free_event_page(void *page)
 {
-    if (!series->at_us || ++series->points > MAX_POINTS)
-        return;
-    char increase[COUNTER_TEXT_BYTES] = "null";
-    if (series->known)
-        counter_format(series->counter, series->increase, increase);
-    writer_open_array(&series->writer, NULL);
-    writer_time(&series->writer, NULL, series->at_us);
-    writer_raw(&series->writer, NULL, increase);
-    writer_close_array(&series->writer);
+    g_string_free(((struct event_page *)page)->writer.out, TRUE);
+    g_free(page);
 }
 
-static void add_sweep(void *context, int64_t at_us, const struct deltas *deltas)
+static void *run_events(const struct query *query, GError **error)
 {
-    struct series *series = context;
-    if (series->step_us)
-        at_us -= at_us % series->step_us;
-    if (at_us != series->at_us) {
-        end_point(series);
-        series->at_us = at_us;
-        series->increase = series->known = 0;
-    }
-    series->increase += deltas->value[series->counter];
-    series->known |= deltas->known & COUNTER_BIT(series->counter);
+    const struct event_question *question = query->parameters;
+    struct event_page *page = g_new(struct event_page, 1);
+    *page = (struct event_page){{g_string_new(NULL)}, MIN(question->limit, MAX_EVENTS)};
+    writer_open_object(&page->writer, NULL);
+    writer_open_array(&page->writer, "items");
+    journal_find_events(query->database, &question->filter, page->room + 1, write_event, page);
+    writer_close_array(&page->writer);
+    return page;
 }
 
-void resource_port_history(struct request *request)
+static bool read_event_question(struct request *request, struct event_question *question)
 {
-    uint32_t port = request_captured_port(request);
-    if (port == NO_INDEX)
-        return;
-    const char *names[COUNTER_COUNT];
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-        names[counter] = counter_exists(counter, request->view->snapshot->kind)
-                             ? counter_table[counter].name
-                             : NULL;
-    int counter = COUNTER_TRANSMIT_DATA;
-    uint64_t step_seconds = 0;
-    int64_t to_us = g_get_real_time();
-    if (!request_choice(request, "counter", names, COUNTER_COUNT, &counter) ||
-        !request_integer(request, "step", 1, MAX_STEP_SECONDS, &step_seconds) ||
-        !request_time(request, "to", &to_us))
-        return;
-    int64_t from_us = to_us - G_TIME_SPAN_HOUR;
-    if (!request_time(request, "from", &from_us))
-        return;
-    if (from_us > to_us) {
-        request_refuse(request, MHD_HTTP_BAD_REQUEST, "from must not be later than to");
-        return;
-    }
-    g_autoptr(Database) database = begin_reading(request);
-    if (!database)
-        return;
+    struct event_filter *filter = &question->filter;
+    uint64_t before_id = 0, port = 0;
+    if (!request_integer(request, "limit", 1, PAGE_MAX_ITEMS, &question->limit) ||
+        !request_integer(request, "after", 1, INT64_MAX, &before_id) ||
+        !request_time(request, "from", &filter->from_us) ||
+        !request_time(request, "to", &filter->to_us) ||
+        !request_guid(request, "guid", &filter->guid) ||
+        !request_integer(request, "port", 1, NODE_MAX_PORTS, &port))
+        return false;
+    filter->before_id = before_id;
+    filter->port = port;
+    filter->type = request_parameter(request, "type");
+    /* Times are shown to the millisecond, so `to` takes in all of its own. */
+    if (request_parameter(request, "to"))
+        filter->to_us += G_TIME_SPAN_MILLISECOND - 1;
+    return !port || filter->guid ||
+           request_refuse(request, MHD_HTTP_BAD_REQUEST, "port needs guid as well");
+}
 
-    struct series series = {{g_string_new(NULL)}, counter, step_seconds * G_USEC_PER_SEC};
-    writer_open_object(&series.writer, NULL);
-    writer_string(&series.writer, "counter", names[counter]);
-    writer_open_array(&series.writer, "points");
-    history_read_port(database, snapshot_port_key(request->view->snapshot, port), from_us, to_us,
-                      add_sweep, &series);
-    end_point(&series);
-    writer_close_array(&series.writer);
-    writer_close_object(&series.writer);
-    if (series.points <= MAX_POINTS) {
-        finish_reading(request, database, &series.writer);
+void resource_events(struct request *request)
+{
+    struct event_question question = {.limit = PAGE_DEFAULT_ITEMS};
+    if (!read_event_question(request, &question))
         return;
-    }
-    g_string_free(series.writer.out, TRUE);
-    request_refuse(request, MHD_HTTP_BAD_REQUEST,
-                   "that is over %d points: narrow from and to, or give a longer step", MAX_POINTS);
+    g_autofree struct event_page *page =
+        query_ask(request, run_events, free_event_page, &question, sizeof question);
+    if (!page)
+        return;
+    g_autofree char *cursor = g_strdup_printf("%" PRId64, page->last_id);
+    g_autofree char *next = page->has_more ? page_next_path(request, cursor) : NULL;
+    writer_string(&page->writer, "next", next);
+    writer_close_object(&page->writer);
+    request_respond_json(request, &page->writer);
+}
+
+static void *run_diff(const struct query *query, GError **error)
+{
+    struct time_range range = *(const struct time_range *)query->parameters;
+    /* Both are read as stored, so that what is not stored cannot show as a change. */
+    g_autoptr(Snapshot) after = past_snapshot(query, range.to_us, error);
+    if (!after)
+        return NULL;
+    range.from_us = MAX(range.from_us, topology_earliest_us(query->database));
+    g_autoptr(Snapshot) before = past_snapshot(query, range.from_us, error);
+    if (!before)
+        return NULL;
+    g_autoptr(GPtrArray) findings = findings_new();
+    drift_report_unseen(drift_compare(before, after, findings), findings);
+    struct writer writer = {g_string_new(NULL)};
+    writer_open_object(&writer, NULL);
+    past_write_range(&writer, query->view, range);
+    json_model_findings(&writer, "findings", findings);
+    writer_close_object(&writer);
+    return g_string_append_c(writer.out, '\n');
+}
+
+void resource_diff(struct request *request)
+{
+    struct time_range range;
+    if (past_range(request, &range))
+        query_respond(request, "application/json", run_diff, &range, sizeof range);
 }

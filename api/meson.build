@@ -12,6 +12,7 @@ api = declare_dependency(
     'ufm_events.c',
     'ufm_model.c',
     'ufm_resources.c',
+    'past.c', 'port_history.c', 'query.c', 'usage_resources.c',
     'route_view.c', 'subnet_resources.c',
     'body.c', 'fabric_resources.c', 'health_resources.c', 'history_resources.c', 'metrics.c',
     'page.c', 'plan_resource.c', 'port_metrics.c', 'request.c', 'server.c', 'view.c',

@@ -14,6 +14,7 @@ struct site {
     const char *url, *token_path, *token;
     const struct credentials *credentials;
     struct stream *stream;
+    struct query_pool *queries;
 };
 
 struct header {

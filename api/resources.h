@@ -39,7 +39,15 @@ void resource_readyz(struct request *request);
 
 /* history_resources.c */
 void resource_events(struct request *request);
+void resource_diff(struct request *request);
+
+/* port_history.c */
 void resource_port_history(struct request *request);
+
+/* usage_resources.c */
+void resource_top(struct request *request);
+void resource_job(struct request *request);
+void resource_traffic(struct request *request);
 
 /* subnet_resources.c */
 void resource_sm(struct request *request);

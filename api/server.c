@@ -3,6 +3,7 @@
 #include "api/access.h"
 #include "api/csv_table.h"
 #include "api/listener.h"
+#include "api/past.h"
 #include "api/resources.h"
 #include "api/stream.h"
 
@@ -27,6 +28,7 @@ static void resource_index(struct request *request);
 
 #define PAGED "limit after"
 #define UFM_PAGED "page_number rpp"
+#define RANGE "from to last"
 
 enum route_trait {
     SPANS_FABRICS = 1 << 0, /* needs no `fabric` even where there are several */
@@ -52,20 +54,24 @@ static const struct route_entry {
     {"/api/v1/cables", resource_cables, PAGED},
     {"/api/v1/receivers", resource_receivers, PAGED},
     {"/api/v1/findings", resource_findings, "rule severity guid sort " PAGED},
-    {"/api/v1/events", resource_events, "type " PAGED},
-    {"/api/v1/fattree", resource_fattree, ""},
+    {"/api/v1/events", resource_events, "type guid port from to " PAGED},
+    {"/api/v1/diff", resource_diff, RANGE},
+    {"/api/v1/top", resource_top, "metric by limit " RANGE},
+    {"/api/v1/job", resource_job, "hosts limit " RANGE},
+    {"/api/v1/traffic", resource_traffic, RANGE},
+    {"/api/v1/fattree", resource_fattree, "at"},
     {"/api/v1/baseline", resource_baseline, ""},
     {"/api/v1/plan", resource_plan, "format"},
     {"/api/v1/sm", resource_sm, ""},
     {"/api/v1/routes", resource_routes, "guid"},
     {"/api/v1/trace", resource_trace, "from to"},
-    {"/api/v1/search", resource_search, "q sort " PAGED},
-    {"/api/v1/nodes", resource_nodes, "type name sort " PAGED},
-    {"/api/v1/nodes/{guid}", resource_node, ""},
-    {"/api/v1/links", resource_links, "guid name speed sort " PAGED},
-    {"/api/v1/ports", resource_ports, "guid name state sort " PAGED},
-    {"/api/v1/ports/{guid}/{port}", resource_port, ""},
-    {"/api/v1/ports/{guid}/{port}/history", resource_port_history, "counter from to step"},
+    {"/api/v1/search", resource_search, "at q sort " PAGED},
+    {"/api/v1/nodes", resource_nodes, "at type name sort " PAGED},
+    {"/api/v1/nodes/{guid}", resource_node, "at"},
+    {"/api/v1/links", resource_links, "at guid name speed sort " PAGED},
+    {"/api/v1/ports", resource_ports, "at guid name state sort " PAGED},
+    {"/api/v1/ports/{guid}/{port}", resource_port, "at"},
+    {"/api/v1/ports/{guid}/{port}/history", resource_port_history, "counter step format " RANGE},
     {"/api/v1/stream", resource_stream, "after"},
     {"/api/v1/identity", resource_identity, "challenge", PUBLIC},
     {"/metrics", resource_metrics, "detail", SPANS_FABRICS},
@@ -259,7 +265,8 @@ static void dispatch(struct request *request, const struct change_desk *desk, co
         refuse_unrouted(request, desk, method);
     else if ((route->traits & NEEDS_NO_TOKEN || access_check_reader(request)) &&
              check_parameters(request, route) &&
-             choose_fabric(request, route->traits & SPANS_FABRICS))
+             choose_fabric(request, route->traits & SPANS_FABRICS) &&
+             past_enter(request, route->resource == resource_fattree))
         route->resource(request);
 }
 
@@ -319,6 +326,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 static void on_request_end(void *context, struct MHD_Connection *connection, void **body,
                            enum MHD_RequestTerminationCode reason)
 {
+    query_pool_forget(((struct server *)context)->site.queries, connection);
     if (*body)
         g_string_free(*body, TRUE);
 }
@@ -340,6 +348,7 @@ bool server_start(struct server *server, struct site site, struct change_desk de
     server->site.url = server_url(server);
     server->site.credentials = listener_credentials(server->listener);
     server->site.stream = server->stream;
+    server->site.queries = query_pool_new();
     server->desk = desk;
     return listener_start(server->listener, on_request, on_request_end, server, error);
 }
@@ -371,9 +380,11 @@ void server_free(struct server *server)
 {
     if (!server)
         return;
+    query_pool_stop(server->site.queries);
     stream_stop(server->stream);
     listener_free(server->listener);
     stream_free(server->stream);
+    query_pool_free(server->site.queries);
     g_ptr_array_unref(server->views);
     g_mutex_clear(&server->lock);
     g_free(server);

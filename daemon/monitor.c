@@ -41,7 +41,7 @@ static void publish(struct monitor *monitor)
 static void record(struct monitor *monitor, struct store_batch *batch)
 {
     log_alert_events(monitor->name, batch->events);
-    recorder_submit(monitor->recorder, batch, monitor->config->max_database_gib * (1 << 30));
+    recorder_submit(monitor->recorder, batch, &monitor->config->history);
 }
 
 bool monitor_apply(struct monitor *monitor, const void *action, struct change *change,

@@ -11,7 +11,7 @@ struct recorder {
     GCond woken;
     GQueue waiting;
     struct store_batch *unwritten; /* what a failed write left, without its snapshot */
-    int64_t max_bytes;
+    struct store_policy policy;
     char *failure;
     uint64_t sweeps_dropped;
     bool stopping;
@@ -53,10 +53,10 @@ static void write_batch(struct recorder *recorder, struct store_batch *batch)
 {
     if (recorder->unwritten)
         fold_into(batch, g_steal_pointer(&recorder->unwritten));
-    int64_t max_bytes = recorder->max_bytes;
+    struct store_policy policy = recorder->policy;
     g_autoptr(GError) error = NULL;
     g_mutex_unlock(&recorder->lock);
-    if (store_write(recorder->store, batch, max_bytes, &error))
+    if (store_write(recorder->store, batch, &policy, &error))
         g_clear_pointer(&batch, store_batch_free);
     g_mutex_lock(&recorder->lock);
 
@@ -113,10 +113,11 @@ void recorder_stop(struct recorder *recorder)
     g_free(recorder);
 }
 
-void recorder_submit(struct recorder *recorder, struct store_batch *batch, int64_t max_bytes)
+void recorder_submit(struct recorder *recorder, struct store_batch *batch,
+                     const struct store_policy *policy)
 {
     g_mutex_lock(&recorder->lock);
-    recorder->max_bytes = max_bytes;
+    recorder->policy = *policy;
     if (recorder->waiting.length == MAX_WAITING_BATCHES) {
         struct store_batch *dropped = g_queue_pop_tail(&recorder->waiting);
         if (batch->snapshot) {

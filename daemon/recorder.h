@@ -15,7 +15,8 @@ struct recorder *recorder_start(struct store *store);
 void recorder_stop(struct recorder *recorder);
 
 /* Takes over the batch. */
-void recorder_submit(struct recorder *recorder, struct store_batch *batch, int64_t max_bytes);
+void recorder_submit(struct recorder *recorder, struct store_batch *batch,
+                     const struct store_policy *policy);
 
 /* Why the last write failed, or NULL. The caller frees it. */
 char *recorder_failure(struct recorder *recorder);

@@ -31,6 +31,7 @@ CREATE TABLE node (
     io_unit TEXT NOT NULL -- the JSON that the API gives
 );
 CREATE UNIQUE INDEX node_present ON node (guid) WHERE until IS NULL;
+CREATE INDEX node_ended ON node (until) WHERE until IS NOT NULL;
 
 CREATE TABLE port (
     since INTEGER NOT NULL,
@@ -72,15 +73,26 @@ CREATE TABLE port (
     known INTEGER NOT NULL
 );
 CREATE UNIQUE INDEX port_present ON port (guid, number) WHERE until IS NULL;
+CREATE INDEX port_ended ON port (until) WHERE until IS NOT NULL;
+CREATE INDEX port_past ON port (guid, number, since);
+CREATE INDEX port_lost ON port (until) WHERE lost_at != 0;
 
 -- Counters. Each port that was ever read is a series; series are numbered from 0 with no gaps, and
--- 256 of them make a chunk. lib/store/codec.h describes the blobs.
+-- 64 of them make a chunk. lib/store/layout.h gives the ids, and codec.h the blobs.
 
 CREATE TABLE series (
     id INTEGER PRIMARY KEY,
     guid INTEGER NOT NULL,
     number INTEGER NOT NULL,
     UNIQUE (guid, number)
+);
+
+-- A new node took the place of an absent one, and its series with it.
+CREATE TABLE replacement (
+    id INTEGER PRIMARY KEY,
+    at INTEGER NOT NULL,
+    old_guid INTEGER NOT NULL,
+    new_guid INTEGER NOT NULL
 );
 
 -- Raw values and totals as last read, from which deltas carry on after a restart.
@@ -94,20 +106,33 @@ CREATE TABLE sweep (
     at INTEGER PRIMARY KEY,
     block INTEGER NOT NULL,
     position INTEGER NOT NULL,
+    follows_gap INTEGER NOT NULL,
     UNIQUE (block, position)
 );
 
--- The open block's deltas, by sweep, since that is how they arrive. id = chunk * 64 + position.
+-- The open block's deltas, by sweep and chunk, since that is how they arrive.
 CREATE TABLE open_sample (
     id INTEGER PRIMARY KEY,
     data BLOB NOT NULL
 );
 
--- Closed blocks' deltas, by port, since that is how they are read. id = block * 2^24 + series.
--- A port with no row was not read during the block.
+-- Closed blocks' deltas, by block and series, since that is how they are read. A port with no row
+-- was not read during the block.
 CREATE TABLE sample_block (
     id INTEGER PRIMARY KEY,
     data BLOB NOT NULL
+);
+
+-- The sums and peaks of the closed blocks, by resolution, period and chunk.
+CREATE TABLE rollup (
+    id INTEGER PRIMARY KEY,
+    data BLOB NOT NULL
+);
+
+-- How far back the history is whole. Kinds: 0 sweeps, 1 five minutes, 2 hours, 3 days, 4 topology.
+CREATE TABLE horizon (
+    kind INTEGER PRIMARY KEY,
+    kept_after INTEGER NOT NULL
 );
 
 -- The increases of error counters that the rules count, by the minute. They are rare, so they are
@@ -131,6 +156,7 @@ CREATE TABLE event (
     message TEXT NOT NULL,
     subjects TEXT NOT NULL
 );
+CREATE INDEX event_time ON event (at);
 
 -- The latest episode of each fault. Earlier ones are in the events.
 CREATE TABLE alert (
@@ -147,3 +173,25 @@ CREATE TABLE alert (
     evidence TEXT NOT NULL,
     hosts TEXT NOT NULL
 );
+CREATE INDEX alert_resolved ON alert (resolved_at) WHERE resolved_at IS NOT NULL;
+
+-- For people, in the sqlite3 shell.
+
+CREATE VIEW event_log AS
+SELECT datetime(at / 1000000, 'unixepoch') AS time, type, severity, message FROM event;
+
+CREATE VIEW error_log AS
+SELECT datetime(minute_at / 1000000, 'unixepoch') AS minute,
+    printf('0x%016x', error_increase.guid) AS guid, description, number AS port, counter, amount
+FROM error_increase LEFT JOIN node ON node.guid = error_increase.guid AND until IS NULL;
+
+CREATE VIEW link_log AS
+SELECT datetime(port.since / 1000000, 'unixepoch') AS since,
+    datetime(port.until / 1000000, 'unixepoch') AS until,
+    printf('0x%016x', port.guid) AS guid, near.description, number AS port,
+    printf('0x%016x', peer_guid) AS peer_guid, far.description AS peer_description,
+    peer_number AS peer_port, lost_at = 0 AS up, lanes
+FROM port
+LEFT JOIN node AS near ON near.guid = port.guid AND near.until IS NULL
+LEFT JOIN node AS far ON far.guid = peer_guid AND far.until IS NULL
+WHERE peer_guid != 0;

@@ -4,6 +4,7 @@ subdir('health')
 subdir('plan')
 subdir('routes')
 subdir('subnet')
+subdir('usage')
 
 checks_uses = [model]
 checks = declare_dependency(
@@ -14,5 +15,6 @@ checks = declare_dependency(
     plan_sources,
     routes_sources,
     subnet_sources,
+    usage_sources,
     dependencies: checks_uses),
   dependencies: checks_uses)

@@ -46,7 +46,12 @@ static const struct setting fixed_settings[] = {
     {NULL, "name", SETTING_CUSTOM, AT(name), .parse = parse_name},
     {NULL, "listen", SETTING_CUSTOM, AT(listen), .parse = http_parse_listen},
     {NULL, "database", SETTING_PATH, AT(database)},
-    {NULL, "max_database_gib", SETTING_NUMBER, AT(max_database_gib), 0.001, 100000},
+    {NULL, "max_database_gib", SETTING_NUMBER, AT(history.max_gib), 0.001, 100000},
+    {NULL, "keep_sweeps", SETTING_DURATION, AT(history.keep_us[RESOLUTION_SWEEP]), 1, 3650.0 * DAY},
+    {NULL, "keep_five_minutes", SETTING_DURATION, AT(history.keep_us[RESOLUTION_FIVE_MINUTES]), 1,
+     3650.0 * DAY},
+    {NULL, "keep_hours", SETTING_DURATION, AT(history.keep_us[RESOLUTION_HOUR]), 1, 3650.0 * DAY},
+    {NULL, "keep_events", SETTING_DURATION, AT(history.keep_us[RESOLUTION_DAY]), 1, 3650.0 * DAY},
     {NULL, "metrics_detail", SETTING_CHOICE, AT(metrics_detail), .choices = metrics_detail_names},
     {NULL, "adapter", SETTING_TEXT, AT(adapter)},
     {NULL, "port", SETTING_INTEGER, AT(port), 0, NODE_MAX_PORTS},
@@ -116,7 +121,9 @@ static struct config *new_with_defaults(void)
     *config = (struct config){
         .name = "default",
         .http = {.max_connections = 512, .max_connections_per_client = 256},
-        .max_database_gib = 10,
+        .history = {.max_gib = 10,
+                    .keep_us = {2 * G_TIME_SPAN_DAY, 21 * G_TIME_SPAN_DAY, 180 * G_TIME_SPAN_DAY,
+                                400 * G_TIME_SPAN_DAY}},
         .metrics_detail = METRICS_FULL,
         .port = LOCAL_PORT_ANY,
         .pkey_index = UMAD_TRANSPORT_FIND_PKEY,
@@ -236,6 +243,7 @@ struct config *config_load(const char *path, const struct config_override *overr
             g_prefix_error(error, "%s: ", path);
         return NULL;
     }
+    config->history.interval_us = config->interval_us;
     return read_named_files(config, error) ? g_steal_pointer(&config) : NULL;
 }
 

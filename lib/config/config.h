@@ -7,6 +7,7 @@
 #include "config/http.h"
 #include "mad/local_port.h"
 #include "model/plan.h"
+#include "store/policy.h"
 #include "sweep/sweeper.h"
 
 enum metrics_detail { METRICS_SUMMARY, METRICS_CORE, METRICS_FULL, METRICS_DETAIL_COUNT };
@@ -22,7 +23,7 @@ struct config {
     struct listen_address listen;
     struct http_settings http;
     char *database; /* NULL for the default */
-    double max_database_gib;
+    struct store_policy history;
     int metrics_detail; /* enum metrics_detail */
 
     char *adapter;

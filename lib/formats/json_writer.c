@@ -91,9 +91,12 @@ void writer_strings(struct writer *writer, const char *key, const GPtrArray *tex
 
 void writer_integer(struct writer *writer, const char *key, uint64_t value)
 {
-    char text[24];
-    snprintf(text, sizeof text, "%" PRIu64, value);
-    writer_raw(writer, key, text);
+    /* Not printf, which would take most of the time of a long list. */
+    char digits[20], *end = digits + sizeof digits, *first = end;
+    do
+        *--first = '0' + value % 10;
+    while (value /= 10);
+    memmove(start_value(writer, key, end - first), first, end - first);
 }
 
 void writer_boolean(struct writer *writer, const char *key, bool value)
@@ -111,8 +114,11 @@ void writer_guid(struct writer *writer, const char *key, uint64_t guid)
 void writer_number(struct writer *writer, const char *key, double value)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    writer_raw(writer, key,
-               isfinite(value) ? g_ascii_formatd(text, sizeof text, "%.12g", value) : "null");
+    if (value >= 0 && value < 1e12 && value == floor(value))
+        writer_integer(writer, key, value);
+    else
+        writer_raw(writer, key,
+                   isfinite(value) ? g_ascii_formatd(text, sizeof text, "%.12g", value) : "null");
 }
 
 void writer_known_integer(struct writer *writer, const char *key, uint64_t value)

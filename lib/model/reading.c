@@ -113,20 +113,23 @@ uint64_t reading_in_state(const struct reading *reading, enum counter_state stat
     return counters;
 }
 
-struct throughput reading_throughput(const struct reading *reading, enum counter counter,
-                                     struct rate rate)
+struct throughput reading_judge_throughput(double bytes, double seconds, double capacity)
 {
-    double seconds = reading->interval_us[COUNTER_GROUP_TRAFFIC] / 1e6;
-    if (reading->state[counter] != COUNTER_OK || !(reading->has_delta & COUNTER_BIT(counter)) ||
-        seconds <= 0)
+    if (!(bytes >= 0 && seconds > 0))
         return (struct throughput){THROUGHPUT_UNKNOWN, NAN, NAN};
-
-    double bytes = (double)reading_delta(reading, counter) * counter_table[counter].scale;
-    double capacity = rate_gbps(rate) * 1e9 / 8;
-    if (capacity <= 0)
+    if (!(capacity > 0))
         return (struct throughput){THROUGHPUT_VALID, bytes / seconds, NAN};
     if (bytes > capacity * CAPACITY_MARGIN * (seconds + STAMP_ERROR_SECONDS))
         return (struct throughput){THROUGHPUT_IMPOSSIBLE, NAN, NAN};
     return (struct throughput){THROUGHPUT_VALID, bytes / seconds,
                                fmin(bytes / seconds / capacity, 1)};
+}
+
+struct throughput reading_throughput(const struct reading *reading, enum counter counter,
+                                     struct rate rate)
+{
+    bool known = reading->state[counter] == COUNTER_OK && reading->has_delta & COUNTER_BIT(counter);
+    return reading_judge_throughput(
+        known ? (double)reading_delta(reading, counter) * counter_table[counter].scale : NAN,
+        reading->interval_us[COUNTER_GROUP_TRAFFIC] / 1e6, rate_gbps(rate) * 1e9 / 8);
 }

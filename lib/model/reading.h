@@ -117,6 +117,9 @@ struct throughput {
     double utilization; /* 1 is line rate; NAN when the link's rate is unknown */
 };
 
+/* The capacity is in bytes a second. Any of the three may be NAN, for unknown. */
+struct throughput reading_judge_throughput(double bytes, double seconds, double capacity);
+
 /* For one of the two data counters, over the time measured between its last two readings. */
 struct throughput reading_throughput(const struct reading *reading, enum counter counter,
                                      struct rate rate);

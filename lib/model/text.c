@@ -1,7 +1,9 @@
 #include "model/text.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 static bool is_printable_ascii(const char *bytes, size_t length)
 {
@@ -30,9 +32,13 @@ char *text_clean(const char *bytes, size_t length)
 
 char *text_from_time(int64_t wall_us)
 {
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(wall_us / G_USEC_PER_SEC);
-    g_autofree char *seconds = g_date_time_format(time, "%Y-%m-%dT%H:%M:%S");
-    return g_strdup_printf("%s.%03dZ", seconds, (int)(wall_us % G_USEC_PER_SEC / 1000));
+    /* Not GDateTime, which is several times slower: a day's chart spells thousands. */
+    char text[48];
+    struct tm utc;
+    size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S",
+                             gmtime_r(&(time_t){wall_us / G_USEC_PER_SEC}, &utc));
+    snprintf(text + length, sizeof text - length, ".%03dZ", (int)(wall_us % G_USEC_PER_SEC / 1000));
+    return g_strdup(text);
 }
 
 bool text_to_time(const char *text, int64_t *wall_us)

@@ -2,28 +2,24 @@
 
 #include <string.h>
 
-enum { RATIO_BITS = 24, VARINT_MAX_BYTES = 10 };
+enum { RATIO_BITS = 24, VARINT_MAX_BYTES = 10, COLUMN_MAX_BYTES = BLOCK_ROWS * sizeof(uint64_t) };
+enum { READING_MAX_BYTES = (2 * COUNTER_COUNT + COUNTER_GROUP_COUNT + 5) * VARINT_MAX_BYTES };
+enum { BLOCK_MAX_BYTES = (COLUMN_COUNT + 1) * (4 * VARINT_MAX_BYTES + COLUMN_MAX_BYTES) };
 
-static void put_varint(GByteArray *out, uint64_t value)
+/* Each put function returns where it stopped. */
+static uint8_t *put_varint(uint8_t *at, uint64_t value)
 {
-    uint8_t bytes[VARINT_MAX_BYTES], *at = bytes;
     for (; value >= 0x80; value >>= 7)
         *at++ = value | 0x80;
     *at++ = value;
-    g_byte_array_append(out, bytes, at - bytes);
-}
-
-static uint8_t get_byte(struct packed *in)
-{
-    in->failed |= in->at == in->end;
-    return in->failed ? 0 : *in->at++;
+    return at;
 }
 
 static uint64_t get_varint(struct packed *in)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = get_byte(in);
+    for (unsigned shift = 0; shift < 64 && in->at != in->end; shift += 7) {
+        uint8_t byte = *in->at++;
         value |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
             return value;
@@ -32,243 +28,312 @@ static uint64_t get_varint(struct packed *in)
     return 0;
 }
 
-static uint64_t get_mask(struct packed *in)
+static uint64_t get_at_most(struct packed *in, uint64_t most)
 {
-    uint64_t mask = get_varint(in);
-    in->failed |= mask >= COUNTER_BIT(COUNTER_COUNT);
-    return mask;
+    uint64_t value = get_varint(in);
+    in->failed |= value > most;
+    return in->failed ? 0 : value;
 }
 
-static void put_sparse(GByteArray *out, const uint64_t values[COUNTER_COUNT])
+static uint64_t get_counters(struct packed *in)
 {
-    uint64_t nonzero = 0;
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-        nonzero |= values[counter] ? COUNTER_BIT(counter) : 0;
-    put_varint(out, nonzero);
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-        if (values[counter])
-            put_varint(out, values[counter]);
+    return get_at_most(in, COUNTER_BIT(COUNTER_COUNT) - 1);
+}
+
+static uint8_t *put_sparse(uint8_t *at, const uint64_t values[COUNTER_COUNT], uint64_t nonzero)
+{
+    at = put_varint(at, nonzero);
+    FOR_EACH_BIT (counter, nonzero)
+        at = put_varint(at, values[counter]);
+    return at;
 }
 
 static void get_sparse(struct packed *in, uint64_t values[COUNTER_COUNT])
 {
-    uint64_t nonzero = get_mask(in);
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-        values[counter] = nonzero & COUNTER_BIT(counter) ? get_varint(in) : 0;
+    FOR_EACH_BIT (counter, get_counters(in))
+        values[counter] = get_varint(in);
 }
 
-void codec_put_deltas(GByteArray *out, const struct deltas *deltas)
+static uint8_t *put_totals(uint8_t *at, const struct reading *reading)
 {
-    put_varint(out, deltas->known);
-    put_sparse(out, deltas->value);
-}
-
-void codec_get_deltas(struct packed *in, struct deltas *deltas)
-{
-    deltas->known = get_mask(in);
-    get_sparse(in, deltas->value);
+    uint64_t raw[COUNTER_COUNT], carried[COUNTER_COUNT], has_raw = 0, has_carried = 0;
+    FOR_EACH_BIT (counter, reading->has_total) {
+        raw[counter] = reading_raw(reading, counter);
+        carried[counter] = reading_total(reading, counter) - raw[counter];
+        has_raw |= (uint64_t)(raw[counter] != 0) << counter;
+        has_carried |= (uint64_t)(carried[counter] != 0) << counter;
+    }
+    return put_sparse(put_sparse(at, raw, has_raw), carried, has_carried);
 }
 
 void codec_put_reading(GByteArray *out, const struct reading *reading, int64_t wall_minus_steady_us)
 {
-    put_varint(out, reading->has_total);
-    if (!reading->has_total)
-        return;
-    put_varint(out, reading->wide);
-    put_varint(out, reading_in_state(reading, COUNTER_UNSUPPORTED));
-    for (enum counter_group group = 0; group < COUNTER_GROUP_COUNT; group++)
-        put_varint(out, reading->read_at_us[group] + wall_minus_steady_us);
-    uint64_t raw[COUNTER_COUNT], carried[COUNTER_COUNT];
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        raw[counter] = reading_raw(reading, counter);
-        carried[counter] = reading_total(reading, counter) - raw[counter];
+    uint8_t bytes[READING_MAX_BYTES], *at = put_varint(bytes, reading->has_total);
+    if (reading->has_total) {
+        at = put_varint(at, reading->wide);
+        at = put_varint(at, reading_in_state(reading, COUNTER_UNSUPPORTED));
+        for (enum counter_group group = 0; group < COUNTER_GROUP_COUNT; group++)
+            at = put_varint(at, reading->read_at_us[group] + wall_minus_steady_us);
+        at = put_totals(at, reading);
     }
-    put_sparse(out, raw);
-    put_sparse(out, carried);
+    g_byte_array_append(out, bytes, at - bytes);
 }
 
 void codec_get_reading(struct packed *in, struct reading *reading, int64_t wall_minus_steady_us)
 {
-    *reading = (struct reading){.has_total = get_mask(in)};
+    *reading = (struct reading){.has_total = get_counters(in)};
     if (!reading->has_total)
         return;
     reading->wanted = true;
-    reading->wide = get_mask(in);
-    uint64_t unsupported = get_mask(in);
+    reading->wide = get_counters(in);
+    FOR_EACH_BIT (counter, get_counters(in))
+        reading->state[counter] = COUNTER_UNSUPPORTED;
     for (enum counter_group group = 0; group < COUNTER_GROUP_COUNT; group++)
         reading->read_at_us[group] = get_varint(in) - wall_minus_steady_us;
-    uint64_t raw[COUNTER_COUNT], carried[COUNTER_COUNT];
+    uint64_t raw[COUNTER_COUNT] = {0}, carried[COUNTER_COUNT] = {0};
     get_sparse(in, raw);
     get_sparse(in, carried);
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        if (reading->has_total & COUNTER_BIT(counter))
-            reading_set_total(reading, counter, raw[counter], raw[counter] + carried[counter]);
-        if (unsupported & COUNTER_BIT(counter))
-            reading->state[counter] = COUNTER_UNSUPPORTED;
-    }
+    FOR_EACH_BIT (counter, reading->has_total)
+        reading_set_total(reading, counter, raw[counter], raw[counter] + carried[counter]);
 }
 
 /* Columns are stored in an order that puts each after those that it refers to. */
-static enum counter column_counter(unsigned column)
+static unsigned stored_column(unsigned place)
 {
-    switch (column) {
+    switch (place) {
     case COUNTER_UNICAST_TRANSMIT_PACKETS:
     case COUNTER_UNICAST_RECEIVE_PACKETS:
-        return column + 2;
+        return place + 2;
     case COUNTER_MULTICAST_TRANSMIT_PACKETS:
     case COUNTER_MULTICAST_RECEIVE_PACKETS:
-        return column - 2;
+        return place - 2;
     default:
-        return column;
+        return place;
     }
 }
+
+/* A column refers to one other, less a second; COLUMN_COUNT stands for none. */
+struct reference {
+    unsigned column, less;
+};
 
 /* The traffic counters come in pairs, transmit then receive. */
-static uint64_t reference(const struct deltas *deltas, enum counter counter)
+static struct reference reference_of(unsigned column)
 {
-    unsigned side = counter % 2;
-    uint64_t packets = deltas->value[COUNTER_TRANSMIT_PACKETS + side];
-    switch (counter - side) {
+    if (column == COLUMN_HEALTH_MS || column == COLUMN_CAPACITY)
+        return (struct reference){COLUMN_TRAFFIC_MS, COLUMN_COUNT};
+    unsigned side = column % 2;
+    switch (column - side) {
     case COUNTER_TRANSMIT_PACKETS:
-        return deltas->value[COUNTER_TRANSMIT_DATA + side];
+        return (struct reference){COUNTER_TRANSMIT_DATA + side, COLUMN_COUNT};
     case COUNTER_MULTICAST_TRANSMIT_PACKETS:
-        return packets;
+        return (struct reference){COUNTER_TRANSMIT_PACKETS + side, COLUMN_COUNT};
     case COUNTER_UNICAST_TRANSMIT_PACKETS:
-        return packets - deltas->value[COUNTER_MULTICAST_TRANSMIT_PACKETS + side];
+        return (struct reference){COUNTER_TRANSMIT_PACKETS + side,
+                                  COUNTER_MULTICAST_TRANSMIT_PACKETS + side};
     default:
-        return 0;
+        return (struct reference){COLUMN_COUNT, COLUMN_COUNT};
     }
 }
 
-static uint64_t prediction(const struct deltas *deltas, enum counter counter, uint64_t ratio)
+static uint64_t with_references(uint64_t columns)
 {
-    return (unsigned __int128)reference(deltas, counter) * ratio >> RATIO_BITS;
+    for (uint64_t added = columns; added;) {
+        uint64_t before = columns;
+        FOR_EACH_BIT (column, added)
+            columns |=
+                COLUMN_BIT(reference_of(column).column) | COLUMN_BIT(reference_of(column).less);
+        added = columns & ~before;
+    }
+    return columns;
 }
 
 /* Arithmetic wraps, so any ratio is lossless; a poor one only costs bits. */
+struct predictor {
+    const uint64_t *values, *less;
+    uint64_t ratio;
+};
+
+static const uint64_t *values_or_zeros(const struct block *block, unsigned column)
+{
+    static const uint64_t zeros[BLOCK_ROWS];
+    return block->filled & COLUMN_BIT(column) ? block->value[column] : zeros;
+}
+
+static struct predictor predictor_of(const struct block *block, unsigned column, uint64_t ratio)
+{
+    struct reference reference = reference_of(column);
+    return (struct predictor){values_or_zeros(block, reference.column),
+                              values_or_zeros(block, reference.less), ratio};
+}
+
+static uint64_t predict(const struct predictor *predictor, unsigned row)
+{
+    uint64_t reference = predictor->values[row] - predictor->less[row];
+    return (unsigned __int128)reference * predictor->ratio >> RATIO_BITS;
+}
+
+static uint64_t mean_ratio(const struct block *block, unsigned column)
+{
+    if (reference_of(column).column == COLUMN_COUNT)
+        return 0;
+    struct predictor predictor = predictor_of(block, column, 0);
+    unsigned __int128 values = 0, references = 0;
+    FOR_EACH_BIT (row, block->known[column]) {
+        values += block->value[column][row];
+        references += predictor.values[row] - predictor.less[row];
+    }
+    return references ? ((values << RATIO_BITS) + references / 2) / references : 0;
+}
+
 struct frame {
     uint64_t ratio;
     int64_t base;
-    unsigned width;
+    unsigned width, count;
+    uint64_t residuals[BLOCK_ROWS];
 };
 
-static struct frame fit(const struct deltas *sweeps, unsigned count, enum counter counter,
-                        uint64_t ratio)
+static void fit(struct frame *frame, const struct block *block, unsigned column, uint64_t ratio)
 {
+    struct predictor predictor = predictor_of(block, column, ratio);
     int64_t lowest = INT64_MAX, highest = INT64_MIN;
-    for (const struct deltas *sweep = sweeps; sweep < sweeps + count; sweep++) {
-        if (sweep->known & COUNTER_BIT(counter)) {
-            int64_t residual = sweep->value[counter] - prediction(sweep, counter, ratio);
-            lowest = MIN(lowest, residual);
-            highest = MAX(highest, residual);
-        }
+    unsigned count = 0;
+    FOR_EACH_BIT (row, block->known[column]) {
+        int64_t residual = block->value[column][row] - (ratio ? predict(&predictor, row) : 0);
+        frame->residuals[count++] = residual;
+        lowest = MIN(lowest, residual);
+        highest = MAX(highest, residual);
     }
     uint64_t range = (uint64_t)highest - (uint64_t)lowest;
-    return (struct frame){ratio, lowest, range ? g_bit_storage(range) : 0};
+    frame->ratio = ratio;
+    frame->base = lowest;
+    frame->width = range ? g_bit_storage(range) : 0;
+    frame->count = count;
 }
 
-static struct frame best_frame(const struct deltas *sweeps, unsigned count, enum counter counter)
+static void put_word(uint8_t *at, uint64_t word)
 {
-    unsigned __int128 values = 0, references = 0;
-    for (const struct deltas *sweep = sweeps; sweep < sweeps + count; sweep++) {
-        values += sweep->value[counter];
-        references += sweep->known & COUNTER_BIT(counter) ? reference(sweep, counter) : 0;
-    }
-    struct frame plain = fit(sweeps, count, counter, 0);
-    if (!references)
-        return plain;
-    struct frame predicted =
-        fit(sweeps, count, counter, ((values << RATIO_BITS) + references / 2) / references);
-    return predicted.width < plain.width ? predicted : plain;
+    word = GUINT64_TO_LE(word);
+    memcpy(at, &word, sizeof word);
 }
 
-static void put_column(GByteArray *out, const struct deltas *sweeps, unsigned count,
-                       enum counter counter)
+static uint64_t get_word(const uint8_t *at)
 {
-    struct frame frame = best_frame(sweeps, count, counter);
-    put_varint(out, frame.ratio);
-    put_varint(out, (uint64_t)frame.base << 1 ^ -(uint64_t)(frame.base < 0));
-    put_varint(out, frame.width);
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return GUINT64_FROM_LE(word);
+}
 
-    uint8_t bytes[CODEC_BLOCK_SWEEPS * sizeof(uint64_t)], *at = bytes;
-    unsigned __int128 pending = 0;
-    unsigned pending_bits = 0;
-    for (const struct deltas *sweep = sweeps; sweep < sweeps + count; sweep++) {
-        if (!(sweep->known & COUNTER_BIT(counter)))
-            continue;
-        uint64_t bits =
-            sweep->value[counter] - prediction(sweep, counter, frame.ratio) - frame.base;
-        pending |= (unsigned __int128)bits << pending_bits;
-        for (pending_bits += frame.width; pending_bits >= 8; pending_bits -= 8, pending >>= 8)
-            *at++ = pending;
+static uint8_t *put_frame(uint8_t *at, const struct frame *frame)
+{
+    const uint64_t base = frame->base;
+    const unsigned width = frame->width, count = width ? frame->count : 0;
+    at = put_varint(at, frame->ratio);
+    at = put_varint(at, base << 1 ^ -(uint64_t)(frame->base < 0));
+    at = put_varint(at, width);
+    uint64_t word = 0;
+    unsigned used = 0;
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t bits = frame->residuals[i] - base;
+        word |= bits << used;
+        if ((used += width) >= 64) {
+            put_word(at, word);
+            at += sizeof word;
+            used -= 64;
+            word = used ? bits >> (width - used) : 0;
+        }
     }
-    if (pending_bits)
-        *at++ = pending;
+    put_word(at, word);
+    return at + (used + 7) / 8;
+}
+
+static uint8_t *put_column(uint8_t *at, const struct block *block, unsigned column)
+{
+    struct frame plain, predicted;
+    uint64_t ratio = mean_ratio(block, column);
+    fit(&plain, block, column, 0);
+    if (ratio)
+        fit(&predicted, block, column, ratio);
+    return put_frame(at, ratio && predicted.width < plain.width ? &predicted : &plain);
+}
+
+static void get_column(struct packed *in, struct block *block, unsigned column, bool wanted)
+{
+    uint64_t ratio = get_varint(in), zigzag = get_varint(in), width = get_at_most(in, 64);
+    size_t length = (width * __builtin_popcountll(block->known[column]) + 7) / 8;
+    in->failed |= length > (size_t)(in->end - in->at);
+    if (in->failed)
+        return;
+    in->at += length;
+    if (!wanted)
+        return;
+
+    /* With room to read whole words past the end. */
+    uint8_t bytes[COLUMN_MAX_BYTES + 2 * sizeof(uint64_t)];
+    memset(mempcpy(bytes, in->at - length, length), 0, 2 * sizeof(uint64_t));
+    struct predictor predictor = predictor_of(block, column, ratio);
+    uint64_t base = zigzag >> 1 ^ -(zigzag & 1), mask = ((unsigned __int128)1 << width) - 1;
+    uint64_t *values = block_column(block, column), bit = 0;
+    FOR_EACH_BIT (row, block->known[column]) {
+        uint64_t bits = get_word(bytes + bit / 8) >> bit % 8;
+        if (width > 56 && bit % 8)
+            bits |= (uint64_t)bytes[bit / 8 + 8] << (64 - bit % 8);
+        values[row] = base + (bits & mask) + (ratio ? predict(&predictor, row) : 0);
+        bit += width;
+    }
+}
+
+static uint64_t all_rows(const struct block *block)
+{
+    return ((unsigned __int128)1 << block->rows) - 1;
+}
+
+static bool is_zero(const struct block *block, unsigned column)
+{
+    FOR_EACH_BIT (row, block->known[column])
+        if (block->value[column][row])
+            return false;
+    return true;
+}
+
+void codec_put_block(GByteArray *out, const struct block *block)
+{
+    uint64_t ever = 0, sometimes = 0, nonzero = 0, last_pattern = 0;
+    for (unsigned column = 0; column < COLUMN_COUNT; column++) {
+        ever |= block->known[column] ? COLUMN_BIT(column) : 0;
+        sometimes |= block->known[column] != all_rows(block) ? ever & COLUMN_BIT(column) : 0;
+    }
+    FOR_EACH_BIT (column, block->filled)
+        nonzero |= is_zero(block, column) ? 0 : COLUMN_BIT(column);
+
+    uint8_t bytes[BLOCK_MAX_BYTES], *at = put_varint(bytes, block->rows);
+    at = put_varint(put_varint(put_varint(at, ever), sometimes), nonzero);
+    /* Columns mostly go unknown together, so each pattern is stored against the one before. */
+    FOR_EACH_BIT (column, sometimes) {
+        at = put_varint(at, block->known[column] ^ last_pattern);
+        last_pattern = block->known[column];
+    }
+    for (unsigned place = 0; place < COLUMN_COUNT; place++)
+        if (nonzero & COLUMN_BIT(stored_column(place)))
+            at = put_column(at, block, stored_column(place));
     g_byte_array_append(out, bytes, at - bytes);
 }
 
-static void get_column(struct packed *in, struct deltas *sweeps, unsigned count,
-                       enum counter counter)
+void codec_get_block(struct packed *in, struct block *block, uint64_t wanted)
 {
-    uint64_t ratio = get_varint(in), zigzag = get_varint(in), width = get_varint(in);
-    uint64_t base = zigzag >> 1 ^ -(zigzag & 1);
-    in->failed |= width > 64;
-    unsigned __int128 pending = 0;
-    unsigned pending_bits = 0;
-    for (struct deltas *sweep = sweeps; sweep < sweeps + count && !in->failed; sweep++) {
-        if (!(sweep->known & COUNTER_BIT(counter)))
-            continue;
-        for (; pending_bits < width; pending_bits += 8)
-            pending |= (unsigned __int128)get_byte(in) << pending_bits;
-        uint64_t bits = pending & (((unsigned __int128)1 << width) - 1);
-        sweep->value[counter] = base + bits + prediction(sweep, counter, ratio);
-        pending >>= width;
-        pending_bits -= width;
+    block_clear(block, get_at_most(in, BLOCK_ROWS));
+    uint64_t ever = get_at_most(in, ALL_COLUMNS), sometimes = get_at_most(in, ALL_COLUMNS);
+    uint64_t nonzero = get_at_most(in, ALL_COLUMNS), pattern = 0;
+    FOR_EACH_BIT (column, ever & ~sometimes)
+        block->known[column] = all_rows(block);
+    FOR_EACH_BIT (column, sometimes)
+        block->known[column] = pattern ^= get_at_most(in, all_rows(block));
+    wanted = with_references(wanted & nonzero);
+    for (unsigned place = 0; place < COLUMN_COUNT; place++) {
+        unsigned column = stored_column(place);
+        if (nonzero & COLUMN_BIT(column))
+            get_column(in, block, column, wanted & COLUMN_BIT(column));
     }
-}
-
-void codec_put_block(GByteArray *out, const struct deltas *sweeps, unsigned count)
-{
-    g_assert(count <= CODEC_BLOCK_SWEEPS);
-    uint64_t ever = 0, always = UINT64_MAX, nonzero = 0;
-    for (const struct deltas *sweep = sweeps; sweep < sweeps + count; sweep++) {
-        ever |= sweep->known;
-        always &= sweep->known;
-        for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-            nonzero |= sweep->value[counter] ? COUNTER_BIT(counter) : 0;
-    }
-    put_varint(out, ever);
-    put_varint(out, ever & ~always);
-    put_varint(out, nonzero);
-    /* Counters mostly go unknown together, so each pattern is stored against the one before. */
-    for (uint64_t counter = 0, last_pattern = 0; counter < COUNTER_COUNT; counter++) {
-        if (!(ever & ~always & COUNTER_BIT(counter)))
-            continue;
-        uint64_t pattern = 0;
-        for (unsigned sweep = 0; sweep < count; sweep++)
-            pattern |= (sweeps[sweep].known >> counter & 1) << sweep;
-        put_varint(out, pattern ^ last_pattern);
-        last_pattern = pattern;
-    }
-    for (unsigned column = 0; column < COUNTER_COUNT; column++)
-        if (nonzero & COUNTER_BIT(column_counter(column)))
-            put_column(out, sweeps, count, column_counter(column));
-}
-
-void codec_get_block(struct packed *in, struct deltas *sweeps, unsigned count)
-{
-    g_assert(count <= CODEC_BLOCK_SWEEPS);
-    uint64_t ever = get_mask(in), sometimes = get_mask(in), nonzero = get_mask(in);
-    for (unsigned sweep = 0; sweep < count; sweep++)
-        sweeps[sweep] = (struct deltas){.known = ever & ~sometimes};
-    for (uint64_t counter = 0, pattern = 0; counter < COUNTER_COUNT; counter++) {
-        if (!(sometimes & COUNTER_BIT(counter)))
-            continue;
-        pattern ^= get_varint(in);
-        for (unsigned sweep = 0; sweep < count; sweep++)
-            sweeps[sweep].known |= (pattern >> sweep & 1) << counter;
-    }
-    for (unsigned column = 0; column < COUNTER_COUNT; column++)
-        if (nonzero & COUNTER_BIT(column_counter(column)))
-            get_column(in, sweeps, count, column_counter(column));
+    if (in->failed)
+        block_clear(block, 0);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 enum { APPLICATION_ID = 0x46414257 /* "FABW" */, BUSY_TIMEOUT_MS = 2000, FILE_MODE = 0640 };
+enum { STEPS_BETWEEN_CHECKS = 2000 };
 
 extern const char *const schema_migrations[];
 
@@ -30,6 +31,16 @@ void database_report_damage(struct database *database, const char *table)
 {
     if (!database->failure)
         error_set(&database->failure, "%s: the table %s is damaged", database->path, table);
+}
+
+const char *database_path(const struct database *database)
+{
+    return database->path;
+}
+
+void database_watch(struct database *database, int (*is_overdue)(void *context), void *context)
+{
+    sqlite3_progress_handler(database->connection, STEPS_BETWEEN_CHECKS, is_overdue, context);
 }
 
 static void execute(struct database *database, const char *sql)
@@ -216,7 +227,7 @@ struct database *database_open_writer(const char *path, GError **error)
     /* The first two take effect only in a new file, and only before WAL is chosen. */
     execute(database, "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL;"
                       "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-                      "PRAGMA journal_size_limit = 67108864");
+                      "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF");
     database_begin(database);
     for (; schema_migrations[version]; version++)
         execute(database, schema_migrations[version]);

@@ -21,6 +21,11 @@ void database_close(struct database *database); /* accepts NULL */
 typedef struct database Database;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)
 
+const char *database_path(const struct database *database);
+
+/* From now on a statement fails once the function, if not NULL, returns true. */
+void database_watch(struct database *database, int (*is_overdue)(void *context), void *context);
+
 /* A transaction: a consistent view for a reader, all or nothing for the writer. */
 void database_begin(struct database *database);
 bool database_finish(struct database *database, GError **error);

@@ -163,12 +163,23 @@ void journal_read_increases(struct database *database, struct error_window *wind
 void journal_read_events(struct database *database, int64_t before_id, const char *type,
                          unsigned limit, journal_visitor *visit, void *context)
 {
-    sqlite3_stmt *row =
-        database_query(database,
-                       "SELECT id, at, type, severity, message, subjects FROM event "
-                       "WHERE id < ?1 AND (?2 IS NULL OR type = ?2) "
-                       "ORDER BY id DESC LIMIT ?3",
-                       "itu", before_id, type, limit);
+    journal_find_events(database, &(struct event_filter){MAX(before_id, 1), type}, limit, visit,
+                        context);
+}
+
+void journal_find_events(struct database *database, const struct event_filter *filter,
+                         unsigned limit, journal_visitor *visit, void *context)
+{
+    /* A name cannot imitate the text that is looked for, because its quotes are escaped. */
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT id, at, type, severity, message, subjects FROM event "
+        "WHERE id < ?1 AND (?2 IS NULL OR type = ?2) AND +at BETWEEN ?3 AND ?4 AND (?5 = 0 "
+        "OR instr(subjects, printf('\"guid\":\"0x%016x\",%s', ?5, iif(?6, '\"name\"', ''))) "
+        "OR instr(subjects, printf('\"guid\":\"0x%016x\",\"port\":%d,', ?5, ?6))) "
+        "ORDER BY id DESC LIMIT ?7",
+        "itiiiuu", filter->before_id ? filter->before_id : INT64_MAX, filter->type, filter->from_us,
+        filter->to_us ? filter->to_us : INT64_MAX, filter->guid, filter->port, limit);
     while (database_next(database, row))
         visit(context,
               &(struct stored_event){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),

@@ -34,6 +34,19 @@ int64_t journal_newest_event(struct database *database);
 
 typedef void journal_visitor(void *context, const struct stored_event *event);
 
+/* Which events are wanted. A member that is zero lets all through. */
+struct event_filter {
+    int64_t before_id;
+    const char *type;
+    int64_t from_us, to_us; /* inclusive */
+    uint64_t guid;          /* of a subject */
+    unsigned port;          /* of that subject; one that is a whole node fits any */
+};
+
+/* Visits up to `limit` of them, newest first. */
+void journal_find_events(struct database *database, const struct event_filter *filter,
+                         unsigned limit, journal_visitor *visit, void *context);
+
 /* Visits up to `limit` events with an id below `before_id`, newest first. `type` may be NULL. */
 void journal_read_events(struct database *database, int64_t before_id, const char *type,
                          unsigned limit, journal_visitor *visit, void *context);

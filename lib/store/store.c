@@ -1,11 +1,9 @@
 #include "store/store.h"
 
 #include "model/error.h"
+#include "store/retention.h"
 #include "store/samples.h"
 #include "store/topology.h"
-
-/* Few enough not to hold up a sweep, and many more than a sweep adds. */
-enum { MAX_BLOCKS_DROPPED_AT_ONCE = 4 };
 
 struct store {
     struct database *database;
@@ -76,19 +74,14 @@ void store_close(struct store *store)
 struct snapshot *store_recall(struct store *store, const struct moment *now)
 {
     load_mirrors(store);
-    sqlite3_stmt *row =
-        database_query(store->database,
-                       "SELECT swept_at, simulated, local_guid, local_port, kind FROM fabric", "");
-    if (!store->topology->known_node_count || !database_next(store->database, row))
+    if (!store->topology->known_node_count)
         return NULL;
     struct snapshot *snapshot = snapshot_copy_topology(store->topology);
     snapshot_seal(snapshot, 0);
-    snapshot->taken_at_us = sqlite3_column_int64(row, 0);
+    snapshot->taken_at_us = database_integer(store->database, "SELECT swept_at FROM fabric", "");
     /* Only the wall clock spans a restart. */
     snapshot->steady_us = now->steady_us - (now->wall_us - snapshot->taken_at_us);
-    snapshot->simulated = sqlite3_column_int(row, 1);
-    snapshot->local = (struct port_key){sqlite3_column_int64(row, 2), sqlite3_column_int(row, 3)};
-    snapshot->kind = sqlite3_column_int(row, 4) ? FABRIC_OMNI_PATH : FABRIC_INFINIBAND;
+    topology_read_fabric(store->database, snapshot);
     samples_recall(store->samples, snapshot);
     return snapshot;
 }
@@ -164,12 +157,15 @@ void store_batch_add_sql(struct store_batch *batch, const char *sql, const char 
                                          free_statement});
 }
 
-static void write_snapshot(struct store *store, const struct snapshot *snapshot)
+static void write_snapshot(struct store *store, const struct snapshot *snapshot,
+                           const struct store_policy *policy)
 {
     struct database *database = store->database;
-    /* Stored times only go forward, whatever the wall clock does. */
+    /* Stored times only go forward, whatever the wall clock does. They are whole milliseconds,
+     * so that the API's spelling of one names it exactly. */
     int64_t last_us = database_integer(database, "SELECT swept_at FROM fabric", "");
-    int64_t at_us = MAX(snapshot->taken_at_us, last_us + 1);
+    int64_t at_us = MAX(snapshot->taken_at_us, last_us + G_TIME_SPAN_MILLISECOND);
+    at_us -= at_us % G_TIME_SPAN_MILLISECOND;
     database_run(database,
                  "UPDATE fabric SET swept_at = ?, local_guid = ?, local_port = ?, kind = ?", "iiuu",
                  at_us, snapshot->local.guid, snapshot->local.number, snapshot->kind);
@@ -177,38 +173,16 @@ static void write_snapshot(struct store *store, const struct snapshot *snapshot)
     snapshot_unref(store->topology);
     store->topology = snapshot_copy_topology(snapshot);
     if (snapshot->readings)
-        samples_write(store->samples, snapshot, at_us);
+        samples_write(store->samples, snapshot, at_us, policy->interval_us);
 }
 
-static int64_t bytes_in_use(struct database *database)
-{
-    return (database_integer(database, "PRAGMA page_count", "") -
-            database_integer(database, "PRAGMA freelist_count", "")) *
-           database_integer(database, "PRAGMA page_size", "");
-}
-
-static void make_room(struct store *store, int64_t max_bytes)
-{
-    struct database *database = store->database;
-    unsigned dropped = 0;
-    while (dropped < MAX_BLOCKS_DROPPED_AT_ONCE && bytes_in_use(database) > max_bytes &&
-           samples_drop_oldest_block(store->samples))
-        dropped++;
-    if (!dropped)
-        return;
-    database_run(database,
-                 "DELETE FROM error_increase WHERE minute_at < (SELECT min(at) FROM sweep) - ?",
-                 "i", G_TIME_SPAN_DAY);
-    database_run(database, "PRAGMA incremental_vacuum", "");
-}
-
-bool store_write(struct store *store, const struct store_batch *batch, int64_t max_bytes,
-                 GError **error)
+bool store_write(struct store *store, const struct store_batch *batch,
+                 const struct store_policy *policy, GError **error)
 {
     database_begin(store->database);
     load_mirrors(store);
     if (batch->snapshot)
-        write_snapshot(store, batch->snapshot);
+        write_snapshot(store, batch->snapshot, policy);
     journal_write_increases(store->database, batch->increases, batch->at_us);
     journal_write_events(store->database, batch->events);
     journal_write_alerts(store->database, batch->alerts);
@@ -216,6 +190,6 @@ bool store_write(struct store *store, const struct store_batch *batch, int64_t m
         const struct store_write *write = &g_array_index(batch->writes, struct store_write, i);
         write->write(store->database, write->data);
     }
-    make_room(store, max_bytes);
+    retention_apply(store->database, policy, batch->at_us);
     return finish(store, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/journal.h"
+#include "store/policy.h"
 
 struct store;
 
@@ -46,6 +47,6 @@ void store_batch_add(struct store_batch *batch, struct store_write write);
 /* One statement, which must be a literal, with texts to bind. They end in NULL, and are copied. */
 void store_batch_add_sql(struct store_batch *batch, const char *sql, const char *const *texts);
 
-/* All or nothing. Past `max_bytes`, the oldest counter history makes room. */
-bool store_write(struct store *store, const struct store_batch *batch, int64_t max_bytes,
-                 GError **error);
+/* All or nothing. It also drops a little of what the policy no longer keeps. */
+bool store_write(struct store *store, const struct store_batch *batch,
+                 const struct store_policy *policy, GError **error);

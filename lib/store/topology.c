@@ -1,6 +1,7 @@
 #include "store/topology.h"
 
 #include "formats/json_io_unit.h"
+#include "store/layout.h"
 
 #include <string.h>
 
@@ -183,21 +184,23 @@ static bool are_links_mutual(const struct snapshot *snapshot)
     return true;
 }
 
-struct snapshot *topology_read(struct database *database)
+#define HOLDS_THEN " WHERE since <= ?1 AND (until IS NULL OR until > ?1)"
+
+static struct snapshot *read_rows(struct database *database, int64_t at_us)
 {
     g_autoptr(Snapshot) snapshot = snapshot_new();
     bool sound = true;
     sqlite3_stmt *row =
         database_query(database,
                        "SELECT guid, description, type, port_count, io_unit" NODE_SETTINGS(
-                           AS_COLUMN) " FROM node WHERE until IS NULL",
-                       "");
+                           AS_COLUMN) " FROM node" HOLDS_THEN,
+                       "i", at_us);
     while (database_next(database, row))
         sound &= read_node(snapshot, row);
     row = database_query(database,
                          "SELECT guid, number, peer_guid, peer_number" PORT_SETTINGS(
-                             AS_COLUMN) " FROM port WHERE until IS NULL",
-                         "");
+                             AS_COLUMN) " FROM port" HOLDS_THEN,
+                         "i", at_us);
     while (database_next(database, row))
         sound &= read_port(snapshot, row);
     if (!sound || !are_links_mutual(snapshot)) {
@@ -206,4 +209,40 @@ struct snapshot *topology_read(struct database *database)
     }
     snapshot_seal(snapshot, 0);
     return g_steal_pointer(&snapshot);
+}
+
+struct snapshot *topology_read(struct database *database)
+{
+    return read_rows(database, INT64_MAX);
+}
+
+int64_t topology_earliest_us(struct database *database)
+{
+    /* The oldest row is the first, and if none has been dropped, it is of the first sweep. */
+    int64_t horizon_us = layout_horizon(database, HORIZON_TOPOLOGY);
+    return horizon_us ? horizon_us
+                      : database_integer(database, "SELECT since FROM node ORDER BY rowid", "");
+}
+
+struct snapshot *topology_read_at(struct database *database, int64_t at_us)
+{
+    int64_t earliest_us = topology_earliest_us(database);
+    if (!earliest_us || at_us < earliest_us)
+        return NULL;
+    struct snapshot *snapshot = read_rows(database, at_us);
+    snapshot->taken_at_us = at_us;
+    topology_read_fabric(database, snapshot);
+    return snapshot;
+}
+
+void topology_read_fabric(struct database *database, struct snapshot *snapshot)
+{
+    sqlite3_stmt *row =
+        database_query(database, "SELECT simulated, local_guid, local_port, kind FROM fabric", "");
+    while (database_next(database, row)) {
+        snapshot->simulated = sqlite3_column_int(row, 0);
+        snapshot->local =
+            (struct port_key){sqlite3_column_int64(row, 1), sqlite3_column_int(row, 2)};
+        snapshot->kind = sqlite3_column_int(row, 3) ? FABRIC_OMNI_PATH : FABRIC_INFINIBAND;
+    }
 }

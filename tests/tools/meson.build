@@ -4,5 +4,7 @@ shared_module('madtap', 'madtap.c', name_prefix: '', kwargs: unsanitized,
   dependencies: [libibumad, dependency('threads'), cc.find_library('dl')])
 executable('pma_floor', 'pma_floor.c', kwargs: unsanitized, dependencies: libibumad)
 
+executable('fill_history', 'fill_history.c', dependencies: [config, sim, store])
+
 shared_module('fake_umad', 'fake_umad.c', name_prefix: '', dependencies: sim,
   link_args: '-Wl,--exclude-libs,ALL')

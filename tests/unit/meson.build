@@ -4,6 +4,7 @@ unit_tests = [
   'drift',
   'formats',
   'plan',
+  'history',
   'routes',
 ]
 

@@ -104,7 +104,7 @@ static void keep(struct scene *scene, struct store_batch *batch)
 {
     g_autoptr(GError) error = NULL;
     if (scene->store)
-        store_write(scene->store, batch, scene->config->max_database_gib * (1 << 30), &error);
+        store_write(scene->store, batch, &scene->config->history, &error);
     g_assert_no_error(error);
     size_t count;
     g_autofree void *events = g_array_steal(batch->events, &count);

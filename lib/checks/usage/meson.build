@@ -1,0 +1,5 @@
+usage_sources = files(
+  'job.c',
+  'top.c',
+  'usage.c',
+)
