@@ -10,8 +10,8 @@ struct server;
 struct server *server_new(const struct config *config, GError **error);
 void server_free(struct server *server); /* accepts NULL */
 
-/* A view must have been published. The site's strings are borrowed; the server fills in its URL and
- * credentials. */
+/* A view must have been published. The site's token and its path are borrowed; we fill in the rest.
+ */
 bool server_start(struct server *server, struct site site, struct change_desk desk, GError **error);
 
 /* Takes over the reference. Replaces the view of the fabric of that name, or adds a fabric. */

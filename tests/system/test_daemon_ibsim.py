@@ -1,10 +1,7 @@
 """The daemon and the command line on ibsim under OpenSM, beside the real tools."""
 import json
 import re
-import socket
 import subprocess
-import urllib.parse
-import urllib.request
 
 import pytest
 
@@ -12,6 +9,7 @@ from fabwatchd import Daemon
 from harness import fabwatch_json
 from ibsim import Ibsim, Tap
 from places import BUILD, SHARED, peer, wait_for, write_fat_tree
+from prometheus import Prometheus
 
 ERROR_COUNTERS = {
     "SymbolErrorCounter": "symbol_error",
@@ -220,28 +218,11 @@ def test_prometheus_scrapes_it(any_fabric, tmp_path):
         summary = daemon.wait_until_ready()
         subprocess.run([peer("promtool"), "check", "metrics"], input=daemon.text("/metrics"),
                        text=True, check=True)
-        (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [{
-            "job_name": "fabwatch", "scrape_interval": "5s",
-            "static_configs": [{"targets": [f"127.0.0.1:{daemon.port}"]}]}]}))
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            address = f"127.0.0.1:{free.getsockname()[1]}"
-
-        def query(expression):
-            try:
-                with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                        f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}") as answer:
-                    return [float(row["value"][1]) for row in json.load(answer)["data"]["result"]]
-            except OSError:
-                return []
-
-        with subprocess.Popen([peer("prometheus"), "--config.file=prometheus.yml",
-                               "--storage.tsdb.path=tsdb", f"--web.listen-address={address}"],
-                              cwd=tmp_path, stderr=subprocess.DEVNULL) as prometheus:
-            try:
-                assert wait_for(lambda: query("up"), "a scrape") == [1]
-                assert query('count({__name__=~"infiniband_.*_port_symbol_error_total"})') == [
-                    summary["ports_read"]]
-                assert query('count({__name__=~"infiniband_.*_uplink_info"})') == [
-                    2 * summary["links"]]
-            finally:
-                prometheus.kill()
+        with Prometheus(tmp_path, {"scrape_configs": [{
+                "job_name": "fabwatch", "scrape_interval": "5s",
+                "static_configs": [{"targets": [f"127.0.0.1:{daemon.port}"]}]}]}) as prometheus:
+            assert wait_for(lambda: prometheus.values("up"), "a scrape") == [1]
+            assert prometheus.values('count({__name__=~"infiniband_.*_port_symbol_error_total"})') == [
+                summary["ports_read"]]
+            assert prometheus.values('count({__name__=~"infiniband_.*_uplink_info"})') == [
+                2 * summary["links"]]

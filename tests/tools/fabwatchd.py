@@ -19,8 +19,8 @@ class Daemon:
             self.process = subprocess.Popen(
                 [BUILD / "fabwatchd", "--listen", "127.0.0.1:0", "--db", self.database,
                  *map(str, arguments)], stderr=log, cwd=folder, env=env or fake_host())
-        self.port = int(self.wait_for_log(r"listening on http://127\.0\.0\.1:(\d+)")[1])
-        self.url = f"http://127.0.0.1:{self.port}"
+        listening = self.wait_for_log(r"listening on (https?://127\.0\.0\.1:(\d+))")
+        self.url, self.port = listening[1], int(listening[2])
 
     def __enter__(self) -> "Daemon":
         return self

@@ -34,3 +34,7 @@ foreach name : scene_tests
   test(name, executable('test_' + name, 'test_' + name + '.c', link_with: scene, dependencies: daemon),
     protocol: 'tap', timeout: 300)
 endforeach
+
+test('server',
+  executable('test_server', 'test_server.c', link_with: scene, dependencies: [daemon, libcurl]),
+  protocol: 'tap', timeout: 300)
