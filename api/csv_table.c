@@ -17,17 +17,22 @@
 static const struct table {
     const char *path, *columns;
 } tables[] = {
-    {"/api/v1/alerts", "id state started_at resolved_at " FINDING " simulated"},
+    {"/api/v1/alerts", "id state started_at resolved_at " FINDING
+                       " affected_hosts silenced_by acknowledged_by simulated"},
+    {"/api/v1/cables", ENDS " up flaps recoveries errors bit_error_rate_5m bit_error_rate_24h"},
     {"/api/v1/events", "id at type severity message subjects"},
     {"/api/v1/findings", FINDING},
     {"/api/v1/job", "score role " ENDS " reason lost_rate_percent " USAGE},
     {"/api/v1/links", ENDS " " RATE},
+    {"/api/v1/marks", "name created_at owner scope minimum_bytes verdict"},
     {"/api/v1/nodes", NODE},
     {"/api/v1/ports",
      "name guid port lid state physical_state " RATE " peer.name peer.guid peer.port "
      "transmit.bytes_per_second transmit.utilization_percent receive.bytes_per_second "
      "receive.utilization_percent counters"},
     {"/api/v1/search", NODE},
+    {"/api/v1/silences",
+     "id kind state created_at expires_at ended_at owner reason scope rule alert outcome"},
     {"/api/v1/top", "name guid port " ENDS " links " USAGE},
 };
 

@@ -2,6 +2,7 @@ api_uses = [config, store, gnutls, libmicrohttpd, zlib]
 api = declare_dependency(
   link_with: static_library('api',
     'desk_resources.c',
+    openapi_source,
     'access.c',
     'baseline_view.c',
     'credentials.c',

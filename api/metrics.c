@@ -134,14 +134,18 @@ static void append_own(GString *out, const struct view *view)
     append_single(out, "fabwatch_coverage_ratio", "The share of polled ports that were read.",
                   census->ports_wanted ? (double)census->ports_read / census->ports_wanted : 0);
 
-    g_autoptr(GPtrArray) firing = g_ptr_array_new();
+    g_autoptr(GPtrArray) firing = g_ptr_array_new(), unattended = g_ptr_array_new();
     for (unsigned i = 0; i < view->alerts->len; i++) {
         const struct alert *alert = view->alerts->pdata[i];
         if (!alert->resolved_at_us)
             g_ptr_array_add(firing, alert->finding);
+        if (!alert->resolved_at_us && !alert->silenced_by && !alert->acknowledged_by)
+            g_ptr_array_add(unattended, alert->finding);
     }
     append_by_rule(out, "fabwatch_findings", "Findings of the last sweep.", view->findings);
     append_by_rule(out, "fabwatch_alerts_firing", "Alerts that are firing.", firing);
+    append_by_rule(out, "fabwatch_alerts_unattended",
+                   "Those that are neither silenced nor acknowledged.", unattended);
 }
 
 static bool produce(void *state, GString *out)

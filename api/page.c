@@ -102,7 +102,7 @@ static uint64_t tag_of(const struct page *page)
 {
     const struct view *view = page->view;
     if (page->list->has_counters)
-        return (view->snapshot->taken_at_us << 1) + view->vitals.seeing;
+        return view->tag;
     struct page rehearsal = *page;
     return body_digest((struct body_source){produce_json, .state = &rehearsal});
 }

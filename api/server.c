@@ -26,6 +26,14 @@ struct server {
 
 static void resource_index(struct request *request);
 
+/* schema/openapi.json, which a test holds to these routes. */
+extern const char *const schema_openapi[];
+
+static void resource_openapi(struct request *request)
+{
+    request_respond_json(request, &(struct writer){g_string_new(*schema_openapi)});
+}
+
 #define PAGED "limit after"
 #define UFM_PAGED "page_number rpp"
 #define RANGE "from to last"
@@ -75,6 +83,7 @@ static const struct route_entry {
     {"/api/v1/stream", resource_stream, "after"},
     {"/api/v1/identity", resource_identity, "challenge", PUBLIC},
     {"/metrics", resource_metrics, "detail", SPANS_FABRICS},
+    {"/openapi.json", resource_openapi, "", PUBLIC},
     {"/healthz", resource_healthz, "", PUBLIC},
     {"/readyz", resource_readyz, "", PUBLIC},
     {"/ufmRest/resources/systems", resource_ufm_systems, "type " UFM_PAGED},

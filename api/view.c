@@ -7,6 +7,7 @@ struct view *view_new(const struct view *contents)
     struct view *view = g_atomic_rc_box_new(struct view);
     *view = *contents;
     view->fabric = view->config->name;
+    view->tag = (uint64_t)g_random_int() << 32 | g_random_int();
     if (view->snapshot)
         view->census = snapshot_census(view->snapshot);
     return view;

@@ -33,6 +33,7 @@ struct view {
     /* NULL until there has been a sweep. Unless we are seeing, every state in it is unknown. */
     struct snapshot *snapshot;
     struct census census;
+    uint64_t tag;            /* differs from view to view, even across restarts */
     struct fattree *fattree; /* NULL unless we are seeing, and the configured roots exist */
     GPtrArray *findings;     /* worst first */
     GPtrArray *alerts;       /* newest first */

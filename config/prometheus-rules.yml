@@ -9,7 +9,7 @@ groups:
       - alert: FabricFault
         expr: |
           max by (fabric, rule, severity) (
-            fabwatch_alerts_firing{severity!="info", rule!~"monitor-blind|storage-failing"}
+            fabwatch_alerts_unattended{severity!="info", rule!~"monitor-blind|storage-failing"}
           ) > 0
         annotations:
           summary: "{{ $labels.fabric }}: {{ $value }} of {{ $labels.rule }}"

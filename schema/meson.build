@@ -5,3 +5,6 @@ embed = find_program('embed.sh')
 migrations_source = custom_target('migrations',
   input: migrations, output: 'migrations.c', capture: true,
   command: [embed, 'schema_migrations', '@INPUT@'])
+openapi_source = custom_target('openapi',
+  input: 'openapi.json', output: 'openapi.c', capture: true,
+  command: [embed, 'schema_openapi', '@INPUT@'])

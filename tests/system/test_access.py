@@ -195,5 +195,5 @@ def test_the_command_line_over_tls(tmp_path):
         assert "--ca-file" in fabwatch("alerts", *url, *reader, expect=2).stderr
         assert "not trusted" in fabwatch("alerts", *url, *reader, "--ca-file",
                                          make_certificate(tmp_path, "other"), expect=2).stderr
-        assert "only reads" in fabwatch("mark", *url, *trust, *reader, expect=2).stderr
-        fabwatch("mark", *url, *trust)
+        assert "only reads" in fabwatch("mark", "--set", "m", *url, *trust, *reader, expect=2).stderr
+        fabwatch("mark", "--set", "m", *url, *trust)

@@ -19,7 +19,7 @@ def check(tmp_path, text, expect=0):
 def test_shipped_file_is_valid_as_it_is_and_uncommented(tmp_path):
     text = (ROOT / "config/fabwatch.conf").read_text()
     check(tmp_path, text)
-    names_a_file = r'(?!.*(_file|_map|smdb|file|plans) = )'
+    names_a_file = r'(?!.*(_file|_map|smdb|file|plans|tls_certificate|tls_key) = )'
     check(tmp_path, re.sub(rf"(?m)^(\s*)#{names_a_file}(?=\w+ = )", r"\1", text))
 
 

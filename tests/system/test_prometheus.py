@@ -61,7 +61,8 @@ def test_the_dashboard_shows_the_bad_cable_and_counts_nothing_twice(site):
         ("leaf1-3", "11", "spine1-2")]
     assert prometheus.values(queries["Links up"])[0] <= 768
     hosts = first.get("summary")["adapters"]
-    assert 0.2 < prometheus.values(queries["Traffic from and to hosts"])[0] / (hosts * 400e9) < 0.8
+    sent, = prometheus.values(queries["Traffic from and to hosts"].replace("rate(", "irate("))
+    assert 0.2 < sent / (hosts * 400e9) < 0.7
 
 
 def test_two_daemons_give_one_page(site):
@@ -80,6 +81,9 @@ def test_two_daemons_give_one_page(site):
     assert {alert["labels"]["alertname"] for alert in prometheus.get("alerts")["alerts"]} <= {
         "FabricFault"}
 
+    first.change("POST", "silences", {"rule": "link-slow", "owner": "a", "reason": "b", "duration_seconds": 600})
+    assert [name for name in first.metrics("summary") if "alerts" in name and "link-slow" in name] == [
+        'fabwatch_alerts_firing{rule="link-slow",severity="warning"}']
     first.stop()
     wait_for(lambda: alerts("FabwatchDown"), "one daemon to be missed")
     assert [alert["activeAt"] for alert in alerts("FabricFault", rule="link-slow")] == [
