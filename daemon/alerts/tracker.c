@@ -103,20 +103,22 @@ static void replace_alert(struct tracker *tracker, struct fault *fault,
     g_ptr_array_add(tracker->batch->alerts, alert_ref(alert));
 }
 
-static void note_reboot(struct tracker *tracker, const struct finding *finding)
+/* Returns whether it is news. */
+static bool note_reboot(struct tracker *tracker, const struct finding *finding)
 {
     struct port_key key = {subject_at(finding, 0)->guid, subject_at(finding, 0)->port};
     struct port_key *copy = g_memdup2(&key, sizeof key);
-    g_hash_table_replace(tracker->rebooting, copy, copy);
+    return g_hash_table_replace(tracker->rebooting, copy, copy);
 }
 
 static void note_host_off(struct tracker *tracker, const struct cause *cause)
 {
-    note_reboot(tracker, cause->finding);
+    bool is_news = note_reboot(tracker, cause->finding);
     for (unsigned i = 0; i < cause->evidence->len; i++)
         if (is_rule(cause->evidence->pdata[i], RULE_LINK_DOWN))
             note_reboot(tracker, cause->evidence->pdata[i]);
-    if (cause->lost_at_us != tracker->batch->at_us)
+    /* In the first round after our restart, it may only have been forgotten. */
+    if (!is_news || (tracker->round == 1 && cause->lost_at_us != tracker->batch->at_us))
         return;
     g_autoptr(GPtrArray) hosts = host_names_in(tracker->now->book->fabric, cause->finding);
     add_event(tracker, cause->finding, "host-down", SEVERITY_INFO,

@@ -23,7 +23,8 @@ def preloading(*libraries: Path) -> Environment:
             raise RuntimeError(f"cannot preload '{library}': it is missing, or has a space or colon")
     return os.environ | {
         "LD_PRELOAD": " ".join(map(str, libraries)),
-        "ASAN_OPTIONS": "verify_asan_link_order=0:exitcode=99",
+        "ASAN_OPTIONS": "verify_asan_link_order=0:exitcode=99:"
+                        f"suppressions={ROOT / 'tests/tools/asan.supp'}",
         "G_DEBUG": "fatal-criticals",
         "FABWATCH_CONFIG": "",
     }

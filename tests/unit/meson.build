@@ -22,6 +22,9 @@ endforeach
 # These tell stories on the simulator: see scene.h.
 scene = static_library('scene', 'scene.c', dependencies: daemon)
 scene_tests = [
+  'alerts',
+  'notifier',
+  'week',
   'counters',
   'io_units',
   'load',

@@ -1,5 +1,7 @@
 #include "scene.h"
 
+#include "config/fabrics.h"
+#include "daemon/actions.h"
 #include "model/lookup.h"
 #include "sim/fat_tree.h"
 
@@ -19,10 +21,10 @@ static struct config *load_settings(const char *settings)
     g_autoptr(GError) error = NULL;
     g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
     g_assert_true(g_file_set_contents(path, settings ? settings : "", -1, NULL));
-    struct config *config = config_load(path, NULL, &error);
+    g_autoptr(GPtrArray) configs = fabrics_load(path, NULL, &error);
     g_unlink(path);
     g_assert_no_error(error);
-    return config;
+    return config_ref(configs->pdata[0]);
 }
 
 static void start(struct scene *scene)
@@ -100,7 +102,7 @@ void scene_free(struct scene *scene)
     g_free(scene);
 }
 
-static void keep(struct scene *scene, struct store_batch *batch)
+void scene_keep(struct scene *scene, struct store_batch *batch)
 {
     g_autoptr(GError) error = NULL;
     if (scene->store)
@@ -149,7 +151,7 @@ void scene_sweep_parts(struct scene *scene, unsigned parts)
     scene->smps = scene->sim->stats.sent[MAD_SMI] - before.sent[MAD_SMI];
     scene->pmas = scene->sim->stats.sent[MAD_GSI] - before.sent[MAD_GSI];
     struct round *round = rounds_take(scene->rounds, true);
-    keep(scene,
+    scene_keep(scene,
          judge_sweep(scene->judge, &(struct judge_case){.config = scene->config,
                                                         .snapshot = snapshot,
                                                         .blindness = error ? error->message : NULL,
@@ -172,6 +174,52 @@ void scene_sweep_times(struct scene *scene, unsigned count)
 {
     while (count--)
         scene_sweep(scene);
+}
+
+const char *scene_act(struct scene *scene, const char *method, const char *pattern, const char *subject, const char *body)
+{
+    const struct change_route *route = action_routes;
+    while (strcmp(route->method, method) != 0 || strcmp(route->pattern, pattern) != 0)
+        route++;
+    g_autofree char *text = g_strdelimit(g_strdup(body), "'", '"');
+    json_auto_t *object = json_loads(text, 0, NULL);
+    g_autoptr(GString) reply = g_string_new(NULL);
+    g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(struct port_key));
+    g_autoptr(GError) error = NULL;
+    struct action_context context = {scene->config, scene->judge, store_batch_new(wall_us(scene)), links};
+    ((const struct action *)route->action)->run(&context, &(struct change){subject, object, {reply}}, &error);
+    if (links->len)
+        sweeper_forget_links(scene->sweeper, links);
+    scene_keep(scene, context.batch);
+    return error ? g_intern_string(error->message) : NULL;
+}
+
+void scene_add_traffic(struct scene *scene)
+{
+    for (uint32_t port = 0; port < scene->sim->fabric->port_count; port++) {
+        sim_set_traffic(scene->sim, port, 0.5);
+        sim_counts(scene->sim, port)[COUNTER_TRANSMIT_DATA] += UINT64_C(1) << 30;
+    }
+}
+
+void scene_replug(struct scene *scene, const char *node, unsigned number)
+{
+    uint32_t port = scene_port(scene, node, number), far = scene->sim->fabric->ports[port].lost_peer;
+    if (far != NO_INDEX)
+        sim_plug(scene->sim, port, far);
+}
+
+void scene_power(struct scene *scene, const char *node, bool on)
+{
+    unsigned count = snapshot_node_of(scene->sim->fabric, scene_port(scene, node, 1))->port_count;
+    for (unsigned number = 1; number <= count; number++) {
+        if (on) {
+            sim_clear_counters(scene->sim, scene_port(scene, node, number));
+            scene_replug(scene, node, number);
+        } else {
+            sim_unplug(scene->sim, scene_port(scene, node, number));
+        }
+    }
 }
 
 uint32_t scene_port(const struct scene *scene, const char *node, unsigned number)

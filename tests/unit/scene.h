@@ -50,6 +50,19 @@ void scene_sweep(struct scene *scene);
 void scene_sweep_parts(struct scene *scene, unsigned parts);
 void scene_sweep_times(struct scene *scene, unsigned count);
 
+/* Stores a batch as the daemon would, frees it, and refreshes the view. */
+void scene_keep(struct scene *scene, struct store_batch *batch);
+
+/* Makes a change as the API would. Single quotes in the body stand for double. NULL if it worked. */
+const char *scene_act(struct scene *scene, const char *method, const char *pattern, const char *subject, const char *body);
+
+/* Every port sends at half its rate. */
+void scene_add_traffic(struct scene *scene);
+
+/* Off takes all of a node's links down; on clears its counters and brings them back. */
+void scene_power(struct scene *scene, const char *node, bool on);
+void scene_replug(struct scene *scene, const char *node, unsigned number);
+
 /* A port's index in the simulator, and its node's traits there. */
 uint32_t scene_port(const struct scene *scene, const char *node, unsigned number);
 struct sim_node *scene_node(const struct scene *scene, const char *node);
