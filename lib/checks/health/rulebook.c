@@ -29,6 +29,7 @@ static const struct {
      "node-added "
      "node-replaced node-renamed setting-changed sm-changed comparison-incomplete link-mismatched ",
      REBASE},
+    {"plan-ambiguous plan-invalid ", "Correct the plan at the line given, and reload."},
     {"sm-none sm-multiple-masters sm-stalled sm-outranked sm-no-standby sm-lid-mismatch sm-unknown "
      "sa-unreachable port-not-active lid-missing lid-duplicate lids-reassigned guid-duplicate "
      "description-duplicate link-mtu-mismatch link-vl-mismatch pkey-mismatch pkey-unknown ",
