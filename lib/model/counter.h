@@ -67,8 +67,8 @@ struct counter_info {
     uint32_t select_mask;   /* its bit in perfquery's reset mask */
     uint32_t default_limit; /* for counter-threshold; 0 for none */
     bool core;              /* exported at the core level of detail */
+    uint8_t opa_bits;       /* its width on Omni-Path */
     const char *opa_name;   /* as opamon.conf spells it; NULL if Omni-Path lacks it */
-    uint8_t opa_bits;       /* its width there */
 };
 
 extern const struct counter_info counter_table[COUNTER_COUNT];

@@ -5,6 +5,8 @@
 static const int64_t REPEAT_AFTER_US = G_TIME_SPAN_HOUR;
 /* After the first pass, which asks all, so that an hourly round is spread over many sweeps. */
 enum { MAX_NODES_A_PASS = 32 };
+/* Any host can claim tens of thousands, which would hold up the sweep. */
+enum { MAX_SERVICES_A_UNIT = 1024 };
 
 struct io_pass {
     struct mad_engine *engine;
@@ -16,6 +18,7 @@ struct io_pass {
 struct inquiry {
     uint32_t node;
     struct io_unit *unit;
+    unsigned service_count;
     bool has_failed;
 };
 
@@ -66,15 +69,17 @@ static void ask_services(const struct round *round, const struct mad_request *re
 
 static bool on_reply(void *round, const struct mad_request *request, const uint8_t *payload)
 {
-    struct io_unit *unit = inquiry_of(round, request)->unit;
+    struct inquiry *inquiry = inquiry_of(round, request);
+    struct io_unit *unit = inquiry->unit;
     if (request->attribute == IO_UNIT_INFO) {
         unit->slot_count = io_wire_slot_count(payload);
         for (unsigned slot = 1; slot <= unit->slot_count; slot++)
             if (io_wire_slot_is_filled(payload, slot))
                 follow_up(round, request, IO_CONTROLLER_PROFILE, slot, 0);
     } else if (request->attribute == IO_CONTROLLER_PROFILE) {
-        ask_services(round, request, request->modifier, 0,
-                     io_wire_add_controller(payload, request->modifier, unit));
+        unsigned count = io_wire_add_controller(payload, request->modifier, unit);
+        inquiry->has_failed |= (inquiry->service_count += count) > MAX_SERVICES_A_UNIT;
+        ask_services(round, request, request->modifier, 0, count);
     } else {
         struct io_range range = io_wire_decode_range(request->modifier);
         io_wire_add_services(payload, range, unit);

@@ -217,6 +217,7 @@ static struct snapshot *make_topology(struct sweeper *sweeper, bool with_links, 
 {
     g_autoptr(Snapshot) fabric = snapshot_copy_topology(sweeper->last);
     stamp(sweeper, fabric, wall_us);
+    fabric->kind = FABRIC_INFINIBAND; /* whatever an earlier run left in the database */
     sweeper->links_were_read = with_links;
     if (with_links && !read_links(sweeper, fabric, watcher, error))
         return NULL;
