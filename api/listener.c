@@ -61,9 +61,9 @@ char *listener_request_url(const struct request *request)
         request->site->credentials);
 }
 
-static bool bind_socket(struct listener *listener, const struct listen_address *address,
-                        GError **error)
+static bool bind_socket(struct listener *listener, const struct config *config, GError **error)
 {
+    const struct listen_address *address = &config->listen;
     int fd = socket(address->socket.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     listener->socket = fd;
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0 ||
@@ -72,7 +72,9 @@ static bool bind_socket(struct listener *listener, const struct listen_address *
         return error_set(error, "cannot listen on %s: %s. %shoose another address with --listen",
                          address->text, g_strerror(errno),
                          errno == EADDRINUSE ? "Stop what is using it, or c" : "C");
-    listener->url = socket_url(fd, &listener->credentials);
+    /* Alerts link to this, and nobody can follow a link to 0.0.0.0. */
+    listener->url = http_is_wildcard(&address->socket) ? http_local_url(&config->http, address)
+                                                       : socket_url(fd, &listener->credentials);
     return true;
 }
 
@@ -87,7 +89,7 @@ struct listener *listener_new(const struct config *config, GError **error)
     };
     g_mutex_init(&listener->lock);
     if (credentials_load(&listener->credentials, &config->http, error) &&
-        bind_socket(listener, &config->listen, error))
+        bind_socket(listener, config, error))
         return listener;
     listener_free(listener);
     return NULL;

@@ -11,7 +11,7 @@ enum { REQUEST_MAX_CAPTURES = 2 };
 
 /* What stays the same while the server runs. */
 struct site {
-    const char *url, *token_path, *token;
+    const char *token_path, *token;
     const struct credentials *credentials;
     struct stream *stream;
     struct query_pool *queries;

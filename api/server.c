@@ -354,7 +354,6 @@ struct server *server_new(const struct config *config, GError **error)
 bool server_start(struct server *server, struct site site, struct change_desk desk, GError **error)
 {
     server->site = site;
-    server->site.url = server_url(server);
     server->site.credentials = listener_credentials(server->listener);
     server->site.stream = server->stream;
     server->site.queries = query_pool_new();

@@ -1,5 +1,6 @@
 #include "api/ufm_events.h"
 
+#include "api/query.h"
 #include "api/resources.h"
 #include "api/ufm_model.h"
 #include "model/text.h"
@@ -166,8 +167,8 @@ void resource_ufm_alarms(struct request *request)
 
 static bool read_id(struct request *request, uint64_t *id)
 {
-    return g_ascii_string_to_unsigned(request->captures[0], 10, 0, INT64_MAX - 1, id, NULL) ||
-           request_refuse(request, MHD_HTTP_BAD_REQUEST, "id must be a number, not '%s'",
+    return g_ascii_string_to_unsigned(request->captures[0], 10, 1, INT64_MAX - 1, id, NULL) ||
+           request_refuse(request, MHD_HTTP_BAD_REQUEST, "id must be a number from 1, not '%s'",
                           request->captures[0]);
 }
 
@@ -189,15 +190,18 @@ void resource_ufm_alarm(struct request *request)
     request_refuse(request, MHD_HTTP_NOT_FOUND, "there is no alarm %" PRIu64, id);
 }
 
-struct event_list {
-    struct request *request;
-    struct writer writer;
-    int64_t lowest_id;
+struct question {
+    int64_t id;                                           /* 0 for a list */
+    const char *type, *object_name, *category, *severity; /* NULL for any */
 };
 
-static bool passes(const struct request *request, const char *parameter, const char *value)
+struct event_list {
+    const struct query *query;
+    struct writer writer;
+};
+
+static bool passes(const char *wanted, const char *value)
 {
-    const char *wanted = request_parameter(request, parameter);
     return !wanted || g_ascii_strcasecmp(wanted, value) == 0;
 }
 
@@ -214,18 +218,18 @@ static char *rule_of(const struct stored_event *event)
 static void write_event(void *context, const struct stored_event *event)
 {
     struct event_list *list = context;
-    const struct request *request = list->request;
+    const struct question *question = list->query->parameters;
     g_autofree char *rule = rule_of(event);
     g_autoptr(GPtrArray) findings = findings_new();
     int severity = text_index(severity_names, SEVERITY_COUNT, event->severity);
     struct finding *finding = findings_add(findings, rule, MAX(severity, 0), "%s", event->message);
     journal_read_subjects(finding, event->subjects_json);
-    struct report report = report_of(request->view, finding);
+    struct report report = report_of(list->query->view, finding);
     g_autofree char *type = g_strdup_printf("%u", report.type.id);
-    if (event->id >= list->lowest_id && passes(request, "type", type) &&
-        passes(request, "object_name", report.object_name) &&
-        passes(request, "category", report.type.category) &&
-        passes(request, "severity", report.severity)) {
+    if (event->id >= question->id && passes(question->type, type) &&
+        passes(question->object_name, report.object_name) &&
+        passes(question->category, report.type.category) &&
+        passes(question->severity, report.severity)) {
         writer_new_line(&list->writer);
         writer_open_object(&list->writer, NULL);
         writer_integer(&list->writer, "id", event->id);
@@ -238,52 +242,38 @@ static void write_event(void *context, const struct stored_event *event)
     g_free(report.object_path);
 }
 
-static bool visit_events(struct request *request, int64_t before_id, unsigned limit,
-                         journal_visitor *visit, void *context)
+static void *run_events(const struct query *query, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Database) database = database_open_reader(request->view->database_path, &error);
-    if (database) {
-        database_begin(database);
-        journal_read_events(database, before_id, NULL, limit, visit, context);
-        database_finish(database, &error);
-    }
-    return !error || request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", error->message);
-}
-
-static void note_id(void *id, const struct stored_event *event)
-{
-    *(int64_t *)id = event->id;
-}
-
-bool ufm_events_newest(struct request *request, int64_t *id)
-{
-    *id = 0;
-    return visit_events(request, INT64_MAX, 1, note_id, id);
+    struct event_list list = {query, {g_string_new(NULL)}};
+    writer_open_array(&list.writer, NULL);
+    journal_read_events(query->database, INT64_MAX, NULL, MAX_EVENTS, write_event, &list);
+    writer_close_array(&list.writer);
+    return g_string_append_c(list.writer.out, '\n');
 }
 
 void resource_ufm_events(struct request *request)
 {
+    struct question question = {
+        0, request_parameter(request, "type"), request_parameter(request, "object_name"),
+        request_parameter(request, "category"), request_parameter(request, "severity")};
+    query_respond(request, "application/json", run_events, &question, sizeof question);
+}
+
+static void *run_event(const struct query *query, GError **error)
+{
+    int64_t id = ((const struct question *)query->parameters)->id;
     g_autoptr(GString) text = g_string_new(NULL);
-    struct event_list list = {request, {text}};
-    writer_open_array(&list.writer, NULL);
-    if (!visit_events(request, INT64_MAX, MAX_EVENTS, write_event, &list))
-        return;
-    writer_close_array(&list.writer);
-    request_respond_json(request, &(struct writer){g_steal_pointer(&text)});
+    journal_read_events(query->database, id + 1, NULL, 1, write_event,
+                        &(struct event_list){query, {text}});
+    if (!text->len)
+        return query_refuse(error, MHD_HTTP_NOT_FOUND, "there is no event %" PRId64, id);
+    return g_steal_pointer(&text);
 }
 
 void resource_ufm_event(struct request *request)
 {
     uint64_t id;
-    if (!read_id(request, &id))
-        return;
-    g_autoptr(GString) text = g_string_new(NULL);
-    struct event_list list = {request, {text}, (int64_t)id};
-    if (!visit_events(request, list.lowest_id + 1, 1, write_event, &list))
-        return;
-    if (text->len)
-        request_respond_json(request, &(struct writer){g_steal_pointer(&text)});
-    else
-        request_refuse(request, MHD_HTTP_NOT_FOUND, "there is no event %" PRIu64, id);
+    if (read_id(request, &id))
+        query_respond(request, "application/json", run_event, &(struct question){(int64_t)id},
+                      sizeof(struct question));
 }

@@ -1,8 +1,10 @@
 /* UFM's systems, ports and links, and the versions that tell its clients when to fetch again. */
 #include "api/page.h"
+#include "api/query.h"
 #include "api/resources.h"
 #include "api/ufm_events.h"
 #include "api/ufm_model.h"
+#include "store/journal.h"
 
 #include <string.h>
 
@@ -30,7 +32,8 @@ struct listing {
     uint64_t page_items; /* 0 for a bare array */
 };
 
-static bool system_matches(const struct ufm *ufm, uint32_t node, const struct ufm_selection *selection)
+static bool system_matches(const struct ufm *ufm, uint32_t node,
+                           const struct ufm_selection *selection)
 {
     const char *type = ufm_system_type(&ufm_view(ufm)->snapshot->nodes[node]);
     return ufm_system_of(ufm, node) == node &&
@@ -44,7 +47,8 @@ static bool is_selected(const struct ufm *ufm, uint32_t port, const struct ufm_s
                           selection);
 }
 
-static bool port_matches(const struct ufm *ufm, uint32_t index, const struct ufm_selection *selection)
+static bool port_matches(const struct ufm *ufm, uint32_t index,
+                         const struct ufm_selection *selection)
 {
     const struct port *port = &ufm_view(ufm)->snapshot->ports[index];
     return port->number && is_selected(ufm, index, selection) &&
@@ -52,7 +56,8 @@ static bool port_matches(const struct ufm *ufm, uint32_t index, const struct ufm
            (selection->show_disabled != NO || port->physical_state != PHYSICAL_DISABLED);
 }
 
-static bool link_matches(const struct ufm *ufm, uint32_t port, const struct ufm_selection *selection)
+static bool link_matches(const struct ufm *ufm, uint32_t port,
+                         const struct ufm_selection *selection)
 {
     const struct snapshot *snapshot = ufm_view(ufm)->snapshot;
     return snapshot_starts_link(snapshot, port) &&
@@ -179,21 +184,24 @@ static uint64_t digest_of(struct ufm *ufm, const struct kind *kind)
     return digest;
 }
 
-void resource_ufm_versioning(struct request *request)
+static void *run_versioning(const struct query *query, GError **error)
 {
-    int64_t newest_event;
-    if (!request_sight(request) || !ufm_events_newest(request, &newest_event))
-        return;
-    g_autoptr(Ufm) ufm = ufm_new(request->view);
+    g_autoptr(Ufm) ufm = ufm_new(query->view);
     struct writer writer = {g_string_new(NULL)};
     writer_open_object(&writer, NULL);
     write_version(&writer, "switches_version", digest_of(ufm, &systems));
     write_version(&writer, "ports_version", digest_of(ufm, &ports));
     write_version(&writer, "links_version", digest_of(ufm, &links));
-    write_version(&writer, "alarms_version", ufm_events_alarms_digest(request->view));
-    writer_integer(&writer, "events_version", newest_event);
+    write_version(&writer, "alarms_version", ufm_events_alarms_digest(query->view));
+    writer_integer(&writer, "events_version", journal_newest_event(query->database));
     writer_close_object(&writer);
-    request_respond_json(request, &writer);
+    return g_string_append_c(writer.out, '\n');
+}
+
+void resource_ufm_versioning(struct request *request)
+{
+    if (request_sight(request))
+        query_respond(request, "application/json", run_versioning, NULL, 0);
 }
 
 void resource_ufm_version(struct request *request)

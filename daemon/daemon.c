@@ -113,7 +113,7 @@ static bool start(struct daemon *daemon, GError **error)
         !start_monitors(daemon, configs, error) ||
         !(daemon->token = token_read_or_make(daemon->state.token, error)))
         return false;
-    struct site site = {NULL, daemon->state.token, daemon->token};
+    struct site site = {daemon->state.token, daemon->token};
     if (!server_start(daemon->server, site,
                       (struct change_desk){action_routes, apply_change, daemon}, error))
         return false;

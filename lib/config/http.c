@@ -36,7 +36,7 @@ static bool is_loopback(const struct sockaddr_storage *address)
     return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
 }
 
-static bool is_wildcard(const struct sockaddr_storage *address)
+bool http_is_wildcard(const struct sockaddr_storage *address)
 {
     if (address->ss_family == AF_INET6)
         return IN6_IS_ADDR_UNSPECIFIED(&((const struct sockaddr_in6 *)address)->sin6_addr);
@@ -92,7 +92,7 @@ const char *http_needs_restart(const struct http_settings *running,
 char *http_local_url(const struct http_settings *http, const struct listen_address *address)
 {
     const char *scheme = http->tls_key ? "https://" : "http://";
-    if (is_wildcard(&address->socket))
+    if (http_is_wildcard(&address->socket))
         return g_strconcat(scheme, g_get_host_name(), strrchr(address->text, ':'), NULL);
     return g_strconcat(scheme, address->text, NULL);
 }

@@ -26,6 +26,8 @@ struct http_settings {
 /* Fills a struct listen_address. */
 bool http_parse_listen(const char *text, void *address, GError **error);
 
+bool http_is_wildcard(const struct sockaddr_storage *address);
+
 bool http_check(const struct http_settings *http, const struct listen_address *address,
                 GError **error);
 

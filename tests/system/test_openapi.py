@@ -38,7 +38,7 @@ READS = [path for method, path in OPERATIONS if method == "GET"]
 def check(daemon, method, path, expect=None, body=None, **given):
     """Sends the examples of what is required, and validates whatever comes back."""
     operation = OPERATIONS[method, path]
-    values = {parameter["name"]: parameter.get("example", 0) for parameter in operation["parameters"]
+    values = {parameter["name"]: parameter.get("example", 1) for parameter in operation["parameters"]
               if parameter.get("required")} | given
     target = re.sub(r"{(\w+)}", lambda name: str(values.pop(name[1])), path)
     token = (daemon.database.parent / "token").read_text().strip()

@@ -148,6 +148,15 @@ static void test_fabrics_of_different_kinds_are_joined(void)
     g_assert_cmpstr(text->str, ==, expected);
 }
 
+static void test_a_wildcard_address_is_named_by_the_host(void)
+{
+    struct listen_address address;
+    g_assert_true(http_parse_listen("[::]:8315", &address, NULL));
+    g_autofree char *url = http_local_url(&(struct http_settings){.tls_key = "key"}, &address);
+    g_autofree char *expected = g_strdup_printf("https://%s:8315", g_get_host_name());
+    g_assert_cmpstr(url, ==, expected);
+}
+
 static void set_lanes(struct scene *scene, const char *node, unsigned port, uint8_t lanes)
 {
     sim_set_rate(scene->sim, scene_port(scene, node, port), (struct rate){lanes, SPEED_NDR});
@@ -188,5 +197,6 @@ int main(int argc, char **argv)
     g_test_add("/server/paging", struct rig, NULL, set_up, test_paging_holds_while_the_list_changes,
                tear_down);
     g_test_add_func("/server/kinds", test_fabrics_of_different_kinds_are_joined);
+    g_test_add_func("/server/wildcard", test_a_wildcard_address_is_named_by_the_host);
     return g_test_run();
 }
