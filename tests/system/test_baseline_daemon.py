@@ -1,6 +1,7 @@
-"""The daemon's baseline and its thresholds file, on ibsim."""
+"""The daemon's baseline and its thresholds file."""
 import pytest
 
+import opa_snapshot
 from fabwatchd import Daemon
 from harness import fake_host, run, write_fat_tree
 from ibsim import Ibsim
@@ -66,6 +67,20 @@ def test_a_silent_switch_is_not_drift(fabric):
         wait_for(lambda: daemon.items("findings?rule=counters-unreachable"), "the silence")
         daemon.wait_for_sweeps(3)
         assert daemon.get("baseline")["findings"] == []
+
+
+def test_drift_of_an_omni_path_fabric_becomes_an_alert(tmp_path):
+    def demo(*faults):
+        snapshot = opa_snapshot.write(tmp_path / "fabric.xml", "--service", "node0003=a", *faults)
+        return Daemon(tmp_path, *FAST, "--demo", "--from", snapshot)
+
+    with demo() as daemon:
+        daemon.wait_until_ready()
+        assert daemon.change("POST", "baseline")[0] == 200
+    with demo("--swap", "leaf01:2=leaf02:2") as daemon:
+        drift(daemon, "cables-swapped")
+        wait_for(lambda: "2 cables have changed places" in str(daemon.items("alerts")), "the alert")
+        assert daemon.change("POST", "baseline")[1]["findings"] == []
 
 
 def test_no_baseline_is_taken_while_blind(tmp_path):
