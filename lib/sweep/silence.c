@@ -1,6 +1,8 @@
 #include "sweep/silence.h"
 
 enum { MAX_PAUSE_SECONDS = 30 };
+/* The first two probes are retried, so that a run of lost packets is not taken for silence. */
+enum { RETRIED_PAUSE_SECONDS = 2 };
 
 struct silent_device {
     struct port_key key;
@@ -146,7 +148,7 @@ unsigned silences_probe(struct silences *silences, int64_t now_us, struct mad_wa
                             : mad_engine_device_on_route(engine, &silence->route),
                         .subject = i,
                         .attribute = silence->lid ? WIRE_CLASS_PORT_INFO : WIRE_NODE_INFO,
-                        .effort = MAD_ONE_PATIENT_TRY,
+                        .effort = silence->pause_seconds <= RETRIED_PAUSE_SECONDS ? MAD_WITH_RETRIES : MAD_ONE_PATIENT_TRY,
                     });
     }
     struct probing probing = {silences, due, now_us};

@@ -142,8 +142,11 @@ static void test_unreliable_fabric(void)
     scene->sim->conditions.corruption = 0.01;
     scene->sim->conditions.duplication = 0.02;
     scene->sim->conditions.vanishing = 0.001;
-    scene_sweep_times(scene, 200);
-    g_assert_cmpuint(scene_events(scene, "alert-firing") + scene_events(scene, "link-down"), ==, 0);
+    for (int sweep = 0; sweep < 200; sweep++) {
+        scene_sweep(scene);
+        g_assert_cmpuint(scene_firing(scene, NULL), ==, 0);
+    }
+    g_assert_cmpuint(scene_events(scene, "link-down"), ==, 0);
     g_assert_cmpuint(stats_of(scene, MAD_GSI).malformed, >, 0);
     g_assert_cmpuint(stats_of(scene, MAD_GSI).late, >, 0);
     assert_gentle(scene);
