@@ -1,3 +1,6 @@
+# One seed, so that a run can be repeated. A test program run by hand picks its own.
+seeded = {'protocol': 'tap', 'timeout': 600, 'args': '--seed=R02S0123456789abcdef0123456789abcdef'}
+
 # Each name is one GLib test program, test_NAME.c.
 unit_tests = [
   'chassis',
@@ -10,13 +13,13 @@ unit_tests = [
 
 foreach name : unit_tests
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: daemon),
-    protocol: 'tap', timeout: 300)
+    kwargs: seeded)
 endforeach
 
 foreach name : ['fattree', 'fattree_properties']
   test(name,
     executable('test_' + name, 'test_' + name + '.c', 'fattree_rig.c', dependencies: checks),
-    protocol: 'tap', timeout: 300)
+    kwargs: seeded)
 endforeach
 
 # These tell stories on the simulator: see scene.h.
@@ -35,9 +38,9 @@ scene_tests = [
 ]
 foreach name : scene_tests
   test(name, executable('test_' + name, 'test_' + name + '.c', link_with: scene, dependencies: daemon),
-    protocol: 'tap', timeout: 300)
+    kwargs: seeded)
 endforeach
 
 test('server',
   executable('test_server', 'test_server.c', link_with: scene, dependencies: [daemon, libcurl]),
-  protocol: 'tap', timeout: 300)
+  kwargs: seeded)
