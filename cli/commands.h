@@ -3,6 +3,10 @@
 
 enum exit_code { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_CANNOT_RUN = 2, EXIT_UNKNOWN = 3 };
 
+enum exit_code command_backup(int argc, char **argv);
+enum exit_code command_export(int argc, char **argv);
+enum exit_code command_job(int argc, char **argv);
+enum exit_code command_top(int argc, char **argv);
 enum exit_code command_check(int argc, char **argv);
 enum exit_code command_diff(int argc, char **argv);
 enum exit_code command_fattree(int argc, char **argv);

@@ -23,11 +23,15 @@ static const struct {
     {"status", command_status, "Show the daemon's verdict"},
     {"alerts", command_alerts, "List the daemon's alerts"},
     {"host", command_host, "Say whether a host's links are good"},
+    {"top", command_top, "Rank links by use, congestion, errors or flaps"},
+    {"job", command_job, "Find out why a job was slow"},
     {"cables", command_cables, "Rank the worst cables"},
     {"silence", command_silence, "Silence or acknowledge alerts"},
     {"mark", command_mark, "Count errors from a named moment"},
     {"retire", command_retire, "Forget links that are down for good"},
     {"test-alert", command_test_alert, "Send each receiver a test alert"},
+    {"backup", command_backup, "Copy the database while the daemon runs"},
+    {"export", command_export, "Print stored counters as CSV"},
 };
 
 static void print_usage(FILE *out)

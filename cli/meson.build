@@ -1,4 +1,5 @@
 cli_sources = files(
+  'backup.c', 'database_file.c', 'export.c', 'range.c', 'top.c',
   'check.c',
   'check_fabric.c',
   'check_job.c',
@@ -30,4 +31,4 @@ cli_sources = files(
   'table.c',
   'trace.c',
 )
-cli_dependencies = [analysis, config, libcurl, sim]
+cli_dependencies = [analysis, config, libcurl, sim, store]

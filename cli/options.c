@@ -28,6 +28,10 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
          "Name nodes from this file", "FILE"},
         {0},
     };
+    const GOptionEntry for_database[] = {
+        {"db", 0, 0, G_OPTION_ARG_FILENAME, &options->database, "Read this database", "FILE"},
+        {0},
+    };
     const GOptionEntry common[] = {
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &options->config, "Read this configuration",
          "FILE"},
@@ -41,7 +45,11 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
     g_option_context_set_summary(context, syntax->summary);
     if (syntax->entries)
         g_option_context_add_main_entries(context, syntax->entries, NULL);
-    g_option_context_add_main_entries(context, syntax->asks_daemon ? for_daemon : for_source, NULL);
+    g_option_context_add_main_entries(context,
+                                      syntax->asks_daemon      ? for_daemon
+                                      : syntax->reads_database ? for_database
+                                                               : for_source,
+                                      NULL);
     g_option_context_add_main_entries(context, common, NULL);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return false;
@@ -71,5 +79,6 @@ void options_clear(struct options *options)
     g_free(options->token_file);
     g_free(options->ca_file);
     g_free(options->fabric);
+    g_free(options->database);
     g_strfreev(options->arguments);
 }

@@ -13,6 +13,7 @@ struct options {
     char *node_name_map;
     gboolean json;
     char *url, *token_file, *ca_file, *fabric;
+    char *database;
     char **arguments; /* ends in NULL */
 };
 
@@ -23,6 +24,7 @@ struct command_syntax {
     const GOptionEntry *entries; /* the command's own, or NULL */
     unsigned optional_arguments; /* that may follow the others */
     bool asks_daemon;            /* and so takes --url, in place of a source */
+    bool reads_database;         /* and so takes --db, likewise */
 };
 
 /* Prints help and exits if asked to. */

@@ -76,6 +76,7 @@ static bool make_loop(struct daemon *daemon, GError **error)
     for (int i = 0; i < SIGNAL_COUNT; i++)
         evsignal_add(daemon->signals[i], NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then one more way for a disk to be full */
     return true;
 }
 

@@ -1,23 +1,10 @@
 #include "daemon/state_path.h"
 
+#include "config/config.h"
 #include "model/error.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
-#include <unistd.h>
-
-#define SYSTEM_FOLDER "/var/lib/fabwatch"
-#define DATABASE_NAME "fabwatch.db"
-
-static char *default_database(void)
-{
-    const char *from_systemd = g_getenv("STATE_DIRECTORY");
-    if (from_systemd)
-        return g_build_filename(from_systemd, DATABASE_NAME, NULL);
-    if (geteuid() == 0)
-        return g_build_filename(SYSTEM_FOLDER, DATABASE_NAME, NULL);
-    return g_build_filename(g_get_user_data_dir(), "fabwatch", DATABASE_NAME, NULL);
-}
 
 static bool place_database(struct state_path *path, const char *configured, bool demo,
                            GError **error)
@@ -25,10 +12,10 @@ static bool place_database(struct state_path *path, const char *configured, bool
     if (demo && !configured) {
         path->temporary_folder = g_dir_make_tmp("fabwatch-demo-XXXXXX", error);
         if (path->temporary_folder)
-            path->database = g_build_filename(path->temporary_folder, DATABASE_NAME, NULL);
+            path->database = g_build_filename(path->temporary_folder, CONFIG_DATABASE_NAME, NULL);
         return path->database;
     }
-    path->database = configured ? g_strdup(configured) : default_database();
+    path->database = configured ? g_strdup(configured) : config_default_database();
     g_autofree char *folder = g_path_get_dirname(path->database);
     return g_mkdir_with_parents(folder, 0750) == 0 ||
            error_set(error, "cannot create %s: %s. Choose another database with --db", folder,

@@ -11,7 +11,9 @@
 #include "report/fattree_options.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#define SYSTEM_FOLDER "/var/lib/fabwatch"
 #define SYSTEM_CONFIG "/etc/fabwatch/fabwatch.conf"
 
 enum { DAY = 86400, LIMIT_NOT_WRITTEN = INT_MIN };
@@ -247,13 +249,37 @@ struct config *config_load(const char *path, const struct config_override *overr
     return read_named_files(config, error) ? g_steal_pointer(&config) : NULL;
 }
 
-char *config_read_url(const char *path, GError **error)
+/* Without the files that it names, which may be for the daemon's eyes only. */
+static struct config *read_file_alone(const char *path, GError **error)
 {
     g_autoptr(Config) config = new_with_defaults();
     g_autoptr(GArray) settings = list_settings();
-    if (path && !settings_read_file(settings, path, config, error))
+    return !path || settings_read_file(settings, path, config, error) ? g_steal_pointer(&config)
+                                                                      : NULL;
+}
+
+char *config_read_url(const char *path, GError **error)
+{
+    g_autoptr(Config) config = read_file_alone(path, error);
+    return config ? http_local_url(&config->http, &config->listen) : NULL;
+}
+
+char *config_default_database(void)
+{
+    const char *from_systemd = g_getenv("STATE_DIRECTORY");
+    if (from_systemd)
+        return g_build_filename(from_systemd, CONFIG_DATABASE_NAME, NULL);
+    if (geteuid() == 0)
+        return g_build_filename(SYSTEM_FOLDER, CONFIG_DATABASE_NAME, NULL);
+    return g_build_filename(g_get_user_data_dir(), "fabwatch", CONFIG_DATABASE_NAME, NULL);
+}
+
+char *config_read_database(const char *path, GError **error)
+{
+    g_autoptr(Config) config = read_file_alone(path, error);
+    if (!config)
         return NULL;
-    return http_local_url(&config->http, &config->listen);
+    return config->database ? g_strdup(config->database) : config_default_database();
 }
 
 struct config *config_ref(const struct config *config)

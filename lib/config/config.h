@@ -66,6 +66,12 @@ struct config *config_load(const char *path, const struct config_override *overr
 /* Where to find the daemon, reading none of the files that are named. The caller frees it. */
 char *config_read_url(const char *path, GError **error);
 
+#define CONFIG_DATABASE_NAME "fabwatch.db"
+
+/* Where the database is if nothing says; and where it is by this file. The caller frees either. */
+char *config_default_database(void);
+char *config_read_database(const char *path, GError **error);
+
 struct config *config_ref(const struct config *config);
 void config_unref(struct config *config); /* accepts NULL */
 

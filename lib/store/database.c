@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -168,15 +169,6 @@ void database_close(struct database *database)
     g_free(database);
 }
 
-struct database *database_open_reader(const char *path, GError **error)
-{
-    g_autoptr(Database) database = connect_to(path, -1);
-    if (!database->failure)
-        return g_steal_pointer(&database);
-    g_propagate_error(error, g_steal_pointer(&database->failure));
-    return NULL;
-}
-
 static int lock_file(const char *path, GError **error)
 {
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
@@ -198,9 +190,9 @@ static bool check_ours(struct database *database, int64_t version, GError **erro
     bool is_empty = !database_integer(database, "SELECT count(*) FROM sqlite_master", "");
     bool is_ours = database_integer(database, "PRAGMA application_id", "") == APPLICATION_ID;
     if (database->failure)
-        return error_set(error,
-                         "%s. It was left as it is: move it away, or choose another with --db",
-                         database->failure->message);
+        return error_set(error, "%s. %shoose another database with --db",
+                         database->failure->message,
+                         database->lock_fd < 0 ? "C" : "It was left as it is: move it away, or c");
     if ((!is_empty && !is_ours) || version < 0)
         return error_set(error, "%s is not a fabwatch database. Choose another with --db",
                          database->path);
@@ -212,6 +204,13 @@ static bool check_ours(struct database *database, int64_t version, GError **erro
                          "to %u. Upgrade fabwatch, or choose another database with --db",
                          database->path, version, known);
     return true;
+}
+
+struct database *database_open_reader(const char *path, GError **error)
+{
+    g_autoptr(Database) database = connect_to(path, -1);
+    int64_t version = database_integer(database, "PRAGMA user_version", "");
+    return check_ours(database, version, error) ? g_steal_pointer(&database) : NULL;
 }
 
 struct database *database_open_writer(const char *path, GError **error)
@@ -235,4 +234,26 @@ struct database *database_open_writer(const char *path, GError **error)
                                              APPLICATION_ID, (int)version);
     execute(database, stamp);
     return database_finish(database, error) ? g_steal_pointer(&database) : NULL;
+}
+
+bool database_back_up(struct database *database, const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return error_set(error, "%s exists already; give the name of a new file", path);
+    /* Under another name until it is whole. */
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *partial = g_strconcat(absolute, ".partial-XXXXXX", NULL);
+    int fd = g_mkstemp_full(partial, O_RDWR | O_CLOEXEC, FILE_MODE);
+    if (fd < 0)
+        return error_set(error, "cannot create %s: %s", path, g_strerror(errno));
+    database_run(database, "VACUUM INTO ?", "t", partial);
+    bool copied = !database->failure && fsync(fd) == 0 && rename(partial, path) == 0;
+    if (!copied) {
+        error_set(error, "cannot copy to %s: %s", path,
+                  database->failure ? database->failure->message : g_strerror(errno));
+        g_clear_error(&database->failure);
+        unlink(partial);
+    }
+    close(fd);
+    return copied;
 }

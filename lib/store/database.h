@@ -21,6 +21,9 @@ void database_close(struct database *database); /* accepts NULL */
 typedef struct database Database;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)
 
+/* Writes a copy as of one moment to a new file, outside any transaction. */
+bool database_back_up(struct database *database, const char *path, GError **error);
+
 const char *database_path(const struct database *database);
 
 /* From now on a statement fails once the function, if not NULL, returns true. */
