@@ -223,16 +223,19 @@ struct database *database_open_writer(const char *path, GError **error)
     if (!check_ours(database, version, error))
         return NULL;
 
-    /* The first two take effect only in a new file, and only before WAL is chosen. */
-    execute(database, "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL;"
-                      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+    /* These take effect only in a new file, and only before WAL is chosen. */
+    if (!version)
+        execute(database, "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL");
+    execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                       "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF");
     database_begin(database);
-    for (; schema_migrations[version]; version++)
+    for (; schema_migrations[version]; version++) {
+        g_autofree char *stamp =
+            g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
+                            (int)version + 1);
         execute(database, schema_migrations[version]);
-    g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                             APPLICATION_ID, (int)version);
-    execute(database, stamp);
+        execute(database, stamp);
+    }
     return database_finish(database, error) ? g_steal_pointer(&database) : NULL;
 }
 

@@ -93,11 +93,22 @@ static void read_port(struct model *model, uint32_t port)
     }
 }
 
+static void set_link_state(struct snapshot *fabric, uint32_t port, bool up)
+{
+    const uint32_t ends[] = {port, port_far_end(&fabric->ports[port])};
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        fabric->ports[ends[i]].state = up ? PORT_ACTIVE : PORT_DOWN;
+        fabric->ports[ends[i]].physical_state = up ? PHYSICAL_LINK_UP : PHYSICAL_POLLING;
+        reading_expire(&fabric->readings[ends[i]]);
+    }
+}
+
 static void toggle_fault(struct model *model)
 {
     struct snapshot *fabric = model->fabric;
     uint32_t port = model->unplugged;
     if (port != NO_INDEX) {
+        set_link_state(fabric, port, true);
         snapshot_connect(fabric, port, fabric->ports[port].lost_peer);
         model->unplugged = NO_INDEX;
         return;
@@ -105,8 +116,7 @@ static void toggle_fault(struct model *model)
     do
         port = fabric->port_count * uniform(model);
     while (fabric->ports[port].peer == NO_INDEX);
-    reading_expire(&fabric->readings[port]);
-    reading_expire(&fabric->readings[fabric->ports[port].peer]);
+    set_link_state(fabric, port, false);
     snapshot_lose_link(fabric, model->unplugged = port, fabric->taken_at_us);
 }
 
@@ -138,6 +148,9 @@ static bool fill(struct snapshot *fabric, struct store *store, const struct stor
     uint64_t samples = 0;
     int64_t storing_us = 0;
     snapshot_add_readings(fabric);
+    for (uint32_t port = 0; port < fabric->port_count; port++)
+        if (snapshot_starts_link(fabric, port))
+            set_link_state(fabric, port, true);
     fabric->simulated = true;
     fabric->taken_at_us = g_get_real_time() - length_us;
     while (fabric->steady_us + policy->interval_us <= length_us && !*error) {

@@ -1,9 +1,15 @@
 /* What is read from the database equals what was written. */
 #include "scene.h"
 
+#include "checks/usage/job.h"
+#include "model/hostlist.h"
 #include "sim/fat_tree.h"
 #include "store/history.h"
 #include "store/series.h"
+#include "store/topology.h"
+#include "store/usages.h"
+
+#include <math.h>
 
 static void collect(void *read, const struct history_point *point)
 {
@@ -108,11 +114,141 @@ static void test_size_is_capped(void)
     g_assert_cmpuint(g_array_index(read, struct history_point, 0).increase, >, 0);
 }
 
+/* Over all that is stored. The caller frees it. */
+static struct usage *read_usages(const struct scene *scene)
+{
+    struct database *database = store_database(scene->store);
+    g_auto(HistoryPlan) plan = {0};
+    database_begin(database);
+    history_plan(&plan, database, (struct time_range){0, scene->seen->taken_at_us}, RESOLUTION_DAY);
+    struct usage *usages = usages_read(database, &plan, scene->seen, NULL);
+    g_assert_true(database_finish(database, NULL));
+    return usages;
+}
+
+static void test_an_outage_makes_a_gap_and_no_spike(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    uint32_t port = scene_port(scene, "leaf0-0", 5);
+    scene_add_store(scene);
+    sim_set_traffic(scene->sim, port, 0.25);
+    scene_sweep(scene);
+    uint64_t first = reading_total(scene_reading(scene, "leaf0-0", 5), COUNTER_TRANSMIT_DATA);
+    scene_sweep_times(scene, 3);
+    scene->clock_us += 2 * G_TIME_SPAN_HOUR;
+    scene_restart(scene);
+    scene_sweep_times(scene, 40);
+
+    g_autoptr(GArray) read = read_history(scene, port, COUNTER_TRANSMIT_DATA);
+    uint64_t sum = 0;
+    for (unsigned i = 0; i < read->len; i++) {
+        g_assert_cmpint(g_array_index(read, struct history_point, i).follows_gap, ==, i == 4);
+        sum += g_array_index(read, struct history_point, i).increase;
+    }
+    g_assert_cmpuint(first + sum, ==,
+                     reading_total(scene_reading(scene, "leaf0-0", 5), COUNTER_TRANSMIT_DATA));
+    g_autofree struct usage *usages = read_usages(scene);
+    const struct usage *usage = &usages[scene_seen_port(scene, "leaf0-0", 5)];
+    g_assert_cmpfloat_with_epsilon(usage->transmit_share, 0.25, 0.001);
+    g_assert_cmpfloat_with_epsilon(usage->peak_share, 0.25, 0.001);
+}
+
+static void test_usage_knows_what_it_does_not(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_add_store(scene);
+    scene_node(scene, "gpu010")->counters_silent = true;
+    scene_node(scene, "gpu020")->pma_capabilities &= ~WIRE_PMA_EXTENDED_ERRORS;
+    scene_counts(scene, "gpu020", 1)[COUNTER_SYMBOL_ERROR] = 70000;
+    scene_sweep_times(scene, 40);
+    g_autofree struct usage *usages = read_usages(scene);
+    const struct usage *silent = &usages[scene_seen_port(scene, "gpu010", 1)];
+    const struct usage *stuck = &usages[scene_seen_port(scene, "gpu020", 1)];
+    const struct usage *sound = &usages[scene_seen_port(scene, "gpu030", 1)];
+    g_assert_true(silent->incomplete && isnan(silent->errors) && isnan(usage_share(silent)));
+    g_assert_true(stuck->incomplete && isnan(stuck->errors) && usage_share(stuck) == 0);
+    g_assert_true(!sound->incomplete && sound->errors == 0);
+}
+
+static void assert_ranks(const struct scene *scene, const struct job *job, unsigned rank,
+                         const char *node, unsigned number, const char *reason)
+{
+    const struct job_link *link = &g_array_index(job->links, struct job_link, rank);
+    g_autofree char *text = job_explain(link);
+    g_assert_cmpuint(link->port, ==, scene_seen_port(scene, node, number));
+    assert_contains(text, reason);
+}
+
+static void test_a_job_s_troubles_are_ranked(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    struct sim *sim = scene->sim;
+    uint32_t flapping = scene_port(scene, "gpu002", 1), peer = sim->fabric->ports[flapping].peer;
+    scene_add_store(scene);
+    sim_set_traffic(sim, scene_port(scene, "leaf0-0", 6), 1);  /* two flows share an uplink */
+    sim_set_traffic(sim, scene_port(scene, "gpu001", 1), 0.7); /* one of them */
+    sim_set_symbol_error_rate(sim, scene_port(scene, "leaf3-3", 5), 1e6); /* not the job's */
+    sim_set_rate(sim, scene_port(scene, "gpu005", 1), (struct rate){1, SPEED_NDR});
+    scene_sweep_times(scene, 10);
+    sim_unplug(sim, flapping);
+    scene_sweep(scene);
+    sim_plug(sim, flapping, peer);
+    scene_sweep_times(scene, 20);
+
+    g_autoptr(GPtrArray) hosts = hostlist_expand("gpu[001-008]", NULL);
+    g_autoptr(Job) job = job_new(scene->seen, hosts);
+    g_autofree struct usage *usages = read_usages(scene);
+    job_rank(job, usages, 300);
+    assert_ranks(scene, job, 0, "gpu005", 1, "ran 75% below its rate");
+    assert_ranks(scene, job, 1, "gpu002", 1, "went down 1 time; down for 10 s");
+    assert_ranks(scene, job, 2, "leaf0-0", 6, "100% full");
+    g_assert_cmpfloat(g_array_index(job->links, struct job_link, 3).score, <, JOB_SUSPECT_SCORE);
+}
+
+static void test_the_journal_is_kept_for_its_time(void)
+{
+    g_autoptr(Scene) scene =
+        scene_new_tree("keep_sweeps = 1h\nkeep_five_minutes = 1h\nkeep_hours = 1h\n"
+                       "keep_events = 2d\ninterval = 1h\nforget_after = 30d");
+    uint32_t port = scene_port(scene, "leaf0-0", 5), peer = scene->sim->fabric->ports[port].peer;
+    scene_add_store(scene);
+    scene_sweep(scene);
+    sim_unplug(scene->sim, port);
+    scene_counts(scene, "gpu001", 1)[COUNTER_SYMBOL_ERROR] += 100;
+    scene_sweep_times(scene, 2);
+    int64_t down_at_us = scene->seen->taken_at_us;
+    sim_plug(scene->sim, port, peer);
+    sim_unplug(scene->sim, scene_port(scene, "gpu060", 1));
+    scene_sweep_times(scene, 20);
+    static const char *const old[] = {"SELECT count(*) FROM error_increase",
+                                      "SELECT count(*) FROM event WHERE type = 'link-up'",
+                                      "SELECT count(*) FROM alert WHERE resolved_at IS NOT NULL",
+                                      "SELECT count(*) FROM port WHERE until IS NOT NULL",
+                                      "SELECT count(*) FROM node WHERE until IS NOT NULL"};
+    for (size_t i = 0; i < G_N_ELEMENTS(old); i++)
+        g_assert_cmpint(ask(scene, old[i]), >, 0);
+    g_autoptr(Snapshot) then = topology_read_at(store_database(scene->store), down_at_us);
+    g_assert_cmpuint(snapshot_census(then).links, ==, 191);
+
+    scene_sweep_times(scene, 40);
+    for (size_t i = 0; i < G_N_ELEMENTS(old); i++)
+        g_assert_cmpint(ask(scene, old[i]), ==, 0);
+    g_assert_null(topology_read_at(store_database(scene->store), down_at_us));
+    g_assert_cmpint(ask(scene, "SELECT count(*) FROM alert WHERE resolved_at IS NULL"), >, 0);
+    g_assert_cmpint(ask(scene, "SELECT count(*) FROM port"), ==, scene->seen->known_port_count);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/store/history-equals-the-sweeps", test_history_equals_the_sweeps);
     g_test_add_func("/store/topology-is-stored-as-changes", test_topology_is_stored_as_changes);
     g_test_add_func("/store/size-is-capped", test_size_is_capped);
+    g_test_add_func("/store/an-outage-makes-a-gap-and-no-spike",
+                    test_an_outage_makes_a_gap_and_no_spike);
+    g_test_add_func("/store/usage-knows-what-it-does-not", test_usage_knows_what_it_does_not);
+    g_test_add_func("/store/a-jobs-troubles-are-ranked", test_a_job_s_troubles_are_ranked);
+    g_test_add_func("/store/the-journal-is-kept-for-its-time",
+                    test_the_journal_is_kept_for_its_time);
     return g_test_run();
 }
