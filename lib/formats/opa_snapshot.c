@@ -426,7 +426,8 @@ static const struct xml_schema
     link_to = {"To", take_link_end, end_fields},
     link_record = {"Link", take_link, .records = XML_RECORDS(&link_from, &link_to)},
     links = {"Links", .records = XML_RECORDS(&link_record)},
-    root = {"Snapshot", take_snapshot, snapshot_fields, XML_RECORDS(&nodes, &sms, &links)};
+    root = {"Snapshot", take_snapshot, snapshot_fields, XML_RECORDS(&nodes, &sms, &links),
+            XML_FIELDS("<VLStalls>", "<HoQLifes>")};
 /* clang-format on */
 
 bool opa_snapshot_recognise(const char *line)

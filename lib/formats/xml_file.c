@@ -19,9 +19,11 @@ struct reader {
     struct text_file *file;
     XML_Parser parser;
     void *context;
-    const char *origin; /* the place in the file of the parser's byte 0 */
-    GString *texts;     /* of the open records' fields, each ending with a NUL */
-    size_t text_start;  /* of the field being gathered */
+    const char *origin; /* plus the parser's byte index, gives the place in the file */
+    const char
+        *ignored_at;   /* the start tag of the last element that was neither record nor field */
+    GString *texts;    /* of the open records' fields, each ending with a NUL */
+    size_t text_start; /* of the field being gathered */
     /* The first stands for the document. */
     struct xml_record records[XML_MAX_DEPTH + 1];
     unsigned open_records;
@@ -196,6 +198,8 @@ static void on_start(void *data, const char *name, const char **attributes)
         reader->depth_in_record = 1;
         if (field != NO_FIELD)
             begin_text(reader, record, field);
+        else
+            reader->ignored_at = reader->origin + XML_GetCurrentByteIndex(reader->parser);
     }
 }
 
@@ -227,17 +231,51 @@ static void explain_syntax_error(struct reader *reader, bool is_at_end)
         fail(reader, "not valid XML: %s", cause);
 }
 
-static void parse(struct reader *reader)
+/* Shortens the chunk to end with the first of these tags, and returns that tag; or NULL. */
+static const char *cut_at_bulk(const char *chunk, int *length, const char *const *tags)
 {
+    const char *first = NULL;
+    for (; tags && *tags; tags++) {
+        const char *found = memmem(chunk, *length, *tags, strlen(*tags));
+        if (found) {
+            first = *tags;
+            *length = (int)(found + strlen(*tags) - chunk);
+        }
+    }
+    return first;
+}
+
+/* How far it is to the element's end tag; 0 if finding that would take a parser. */
+static size_t bulk_length(const struct reader *reader, const char *content, const char *tag)
+{
+    const char *name = tag + 1;
+    const char *found =
+        memmem(content, MIN(reader->file->end - content, CHUNK_BYTES), name, strlen(name));
+    if (!found || found - content < 2 || strncmp(found - 2, "</", 2) != 0)
+        return 0;
+    size_t length = found - 2 - content;
+    return memchr(content, '!', length) || memchr(content, '?', length) ? 0 : length;
+}
+
+static void parse(struct reader *reader, const char *const *bulk)
+{
+    /* Expat starts an unfinished tag afresh with each chunk, so such chunks must be few and long.
+     */
+    ptrdiff_t unfinished = 0;
     for (const char *at = reader->origin; !reader->error && !reader->is_complete;) {
         int length = (int)MIN(reader->file->end - at, CHUNK_BYTES);
+        const char *tag = unfinished > 0 ? NULL : cut_at_bulk(at, &length, bulk);
         if (XML_Parse(reader->parser, at, length, !length) != XML_STATUS_OK && !reader->is_complete)
             explain_syntax_error(reader, !length);
         at += length;
-        /* Expat starts an unfinished tag afresh with each chunk. */
-        if (!reader->is_complete &&
-            at - reader->origin - XML_GetCurrentByteIndex(reader->parser) > XML_MAX_TAG_MIB << 20)
+        unfinished = at - reader->origin - XML_GetCurrentByteIndex(reader->parser);
+        if (!reader->is_complete && unfinished > XML_MAX_TAG_MIB << 20)
             fail(reader, "a tag or comment is longer than the limit of %d MiB", XML_MAX_TAG_MIB);
+        if (tag && reader->ignored_at == at - strlen(tag)) {
+            size_t skipped = bulk_length(reader, at, tag);
+            at += skipped;
+            reader->origin += skipped;
+        }
     }
 }
 
@@ -282,14 +320,18 @@ bool xml_file_read(struct text_file *file, const struct xml_schema *const *roots
 {
     const struct xml_schema document = {.records = roots};
     g_autoptr(GString) texts = g_string_new(NULL);
-    struct reader reader = {
-        file,  XML_ParserCreate(NULL),         context,          find_start(file->next, roots),
-        texts, .records[0].schema = &document, .open_records = 1};
+    struct reader reader = {file,
+                            XML_ParserCreate(NULL),
+                            context,
+                            find_start(file->next, roots),
+                            .texts = texts,
+                            .records[0].schema = &document,
+                            .open_records = 1};
     file->line = 1;
     XML_SetUserData(reader.parser, &reader);
     XML_SetElementHandler(reader.parser, on_start, on_end);
     XML_SetStartDoctypeDeclHandler(reader.parser, on_document_type);
-    parse(&reader);
+    parse(&reader, roots[0]->bulk);
     XML_ParserFree(reader.parser);
     if (reader.error)
         g_propagate_error(error, reader.error);

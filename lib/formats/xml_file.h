@@ -23,6 +23,11 @@ struct xml_schema {
      */
     const char *const *fields;
     const struct xml_schema *const *records; /* those inside it, ending with NULL */
+    /*
+     * Optional, in the first root: start tags, as "<Name>", of ignored elements that make up much
+     * of a file. Their content is passed over without being parsed.
+     */
+    const char *const *bulk;
 };
 
 #define XML_FIELDS(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -93,6 +93,26 @@ def test_a_terminal_log_reads_the_same(write):
     assert read(path) == clean
 
 
+@pytest.mark.parametrize("old, new", [
+    ("<VLStalls>", "<VLStalls><!-- </VLStalls> -->"),
+    ("<VLStalls>", "<VLStalls><VLStalls></VLStalls>"),
+    ("<LMC>", "<!-- <VLStalls> --><LMC>"),
+])
+def test_tables_that_are_passed_over_hide_nothing(write, old, new):
+    path = write()
+    clean = read(path)
+    path.write_text(path.read_text().replace(old, new))
+    assert read(path) == clean
+
+
+def test_an_error_names_its_line(write):
+    path = write()
+    text = path.read_text().replace("><", ">\n<").replace("</SMs>", "</SM>")
+    path.write_text(text)
+    line = text[:text.rindex("</SM>")].count("\n") + 1
+    assert f"{path}:{line}: " in fabwatch("sweep", "--from", path, expect=2).stderr
+
+
 @pytest.mark.parametrize("old, new, cause", [
     ("</Snapshot>", "", "the file is truncated"),
     ("<NumPorts>1<", "<NumPorts>one<", "NumPorts in this <Node> is 'one'"),
