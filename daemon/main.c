@@ -5,9 +5,11 @@
 #include "model/error.h"
 
 #include <locale.h>
+#include <malloc.h>
 #include <stdio.h>
 
 enum { EXIT_CANNOT_RUN = 2 };
+enum { LARGE_BLOCK_BYTES = 1 << 20 };
 
 /* Static, because they are parsed once and last as long as the process. */
 static char *config_path, *listen_on, *database, *interval, *link_interval, *adapter, *port;
@@ -94,6 +96,8 @@ int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
     log_start();
+    /* Left to adapt, glibc keeps the memory of several freed snapshots. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
     g_autoptr(GError) error = NULL;
     if (parse_arguments(argc, argv, &error) && run(&error))
         return 0;
