@@ -62,7 +62,8 @@ struct mad_engine {
 
     /* The present run. */
     void *context;
-    int64_t now_us, replied_at_us;
+    struct mad_engine *companion;
+    int64_t now_us, replied_at_us, tick_at_us;
     bool ending, port_lost;
 };
 
@@ -305,6 +306,9 @@ static void on_packet(struct mad_engine *engine, const struct mad_packet *packet
         return;
     }
     struct wire_header header = wire_decode_header(packet->bytes);
+    bool is_smp = header.class == WIRE_CLASS_SMP || header.class == WIRE_CLASS_SMP_BY_LID;
+    if (engine->companion && is_smp != (engine->channel == MAD_SMI))
+        engine = engine->companion;
     unsigned index = header.transaction % MAD_MAX_WINDOW;
     const struct slot *slot = &engine->slots[index];
     if (slot->job && slot->transaction == header.transaction &&
@@ -403,30 +407,65 @@ static void tick(struct mad_engine *engine, struct mad_watcher watcher)
             complete(engine, index, NULL, NULL);
 }
 
-bool mad_engine_run(struct mad_engine *engine, void *context, struct mad_watcher watcher)
+void mad_engine_start(struct mad_engine *engine, void *context)
 {
-    struct mad_transport *transport = engine->transport;
     engine->context = context;
     engine->ending = engine->port_lost = false;
-    engine->now_us = engine->replied_at_us = mad_transport_now_us(transport);
+    engine->now_us = engine->replied_at_us = engine->tick_at_us =
+        mad_transport_now_us(engine->transport);
+}
 
-    for (int64_t tick_at_us = engine->now_us;;) {
-        if (engine->now_us >= tick_at_us || engine->port_lost) {
-            tick(engine, watcher);
-            tick_at_us = engine->now_us + TICK_MS * 1000L;
-        }
-        fill_window(engine);
-        if (!engine->in_flight && !engine->paused.length)
+void mad_engine_accompany(struct mad_engine *engine, struct mad_engine *companion)
+{
+    g_assert(!companion || engine->transport->has_one_queue);
+    engine->companion = companion;
+}
+
+static void advance(struct mad_engine *engine, struct mad_watcher watcher)
+{
+    if (engine->now_us >= engine->tick_at_us || engine->port_lost) {
+        tick(engine, watcher);
+        engine->tick_at_us = engine->now_us + TICK_MS * 1000L;
+    }
+    fill_window(engine);
+}
+
+/* The two share one port, and lose it together. */
+static void share_loss(struct mad_engine *a, struct mad_engine *b)
+{
+    if (a->port_lost || b->port_lost)
+        a->port_lost = a->ending = b->port_lost = b->ending = true;
+}
+
+bool mad_engine_finish(struct mad_engine *engine, struct mad_watcher watcher)
+{
+    struct mad_transport *transport = engine->transport;
+    struct mad_engine *other = engine->companion ? engine->companion : engine;
+    engine->now_us = other->now_us = mad_transport_now_us(transport);
+    for (;;) {
+        advance(engine, watcher);
+        share_loss(engine, other);
+        if (other != engine)
+            advance(other, watcher);
+        share_loss(engine, other);
+        if (!engine->in_flight && !engine->paused.length && !engine->fresh.length &&
+            !engine->retrying.length)
             return !engine->port_lost;
         if (engine->port_lost)
             continue;
 
         struct mad_packet packet;
         int received = transport->ops->receive(transport, engine->channel, &packet, TICK_MS);
-        engine->now_us = mad_transport_now_us(transport);
+        engine->now_us = other->now_us = mad_transport_now_us(transport);
         if (received > 0)
             on_packet(engine, &packet);
         else if (received < 0)
             engine->port_lost = engine->ending = true;
     }
+}
+
+bool mad_engine_run(struct mad_engine *engine, void *context, struct mad_watcher watcher)
+{
+    mad_engine_start(engine, context);
+    return mad_engine_finish(engine, watcher);
 }

@@ -94,3 +94,13 @@ struct mad_watcher {
  * early when nothing at all has answered for a few seconds. Returns false if the port was lost.
  */
 bool mad_engine_run(struct mad_engine *engine, void *context, struct mad_watcher watcher);
+
+/* The same run in two halves, between which it goes on only as another engine's companion. */
+void mad_engine_start(struct mad_engine *engine, void *context);
+bool mad_engine_finish(struct mad_engine *engine, struct mad_watcher watcher);
+
+/*
+ * Has this engine's runs also drive a started engine of the other channel, until it is given NULL.
+ * The transport must have one queue.
+ */
+void mad_engine_accompany(struct mad_engine *engine, struct mad_engine *companion);

@@ -53,6 +53,7 @@ struct mad_transport {
     const struct mad_transport_ops *ops;
     char name[48]; /* as "mlx5_0 port 1", once prepared */
     bool simulated;
+    bool has_one_queue; /* receiving on either channel gives both channels' packets */
 };
 
 static inline int64_t mad_transport_now_us(struct mad_transport *transport)

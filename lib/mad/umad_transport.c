@@ -78,6 +78,7 @@ static bool open_port(struct umad_transport *self, GError **error)
     g_snprintf(self->base.name, sizeof self->base.name, "%s port %d", port->adapter, port->number);
     if (!open_device(smi, &self->fd[MAD_SMI], error))
         return false;
+    self->base.has_one_queue = smi == port;
     if (smi == port)
         self->fd[MAD_GSI] = self->fd[MAD_SMI];
     else if (!open_device(port, &self->fd[MAD_GSI], error))

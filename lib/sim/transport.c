@@ -223,7 +223,7 @@ void sim_transport_attach(struct sim *sim)
         [FABRIC_INFINIBAND] = {prepare, send_mad, receive_mad, now_us, free_sim},
         [FABRIC_OMNI_PATH] = {prepare, .now_us = now_us, .free = free_sim, .fetch = fetch},
     };
-    sim->transport =
-        (struct mad_transport){&ops[sim->fabric->kind], "the simulated port", .simulated = true};
+    sim->transport = (struct mad_transport){&ops[sim->fabric->kind], "the simulated port",
+                                            .simulated = true, .has_one_queue = true};
     sim->deliveries = g_sequence_new(g_free);
 }

@@ -136,13 +136,19 @@ static bool is_wanted(void *context, const struct mad_request *request)
             (errand->extended_answered || errand->extended_timeouts < MAX_EXTENDED_TIMEOUTS));
 }
 
+static bool is_still_to_read(const struct reading *reading)
+{
+    return reading->wanted && !reading_is_fresh(reading) &&
+           reading->state[COUNTER_TRANSMIT_DATA] == COUNTER_UNREACHABLE;
+}
+
 static void ask_ports(struct counter_pass *pass, unsigned index, enum wire_attribute attribute,
                       unsigned groups)
 {
     static const struct mad_handler handler = {on_counters, on_no_counters, is_wanted};
     const struct errand *errand = &g_array_index(pass->errands, struct errand, index);
     for (uint32_t port = errand->first_port; port < errand->end_port; port++)
-        if (pass->fabric->readings[port].wanted)
+        if (is_still_to_read(&pass->fabric->readings[port]))
             mad_engine_submit(pass->engine,
                               &(struct mad_request){
                                   &handler, errand->device, index, .attribute = attribute,
@@ -231,16 +237,18 @@ static void start_errand(struct counter_pass *pass, uint32_t first_port, uint32_
     struct snapshot *fabric = pass->fabric;
     const struct node *node = snapshot_node_of(fabric, first_port);
     const struct port *addressed = &fabric->ports[first_port];
-    bool any = false;
-    for (uint32_t port = first_port; port < end_port; port++)
+    bool any = false, any_left = false;
+    for (uint32_t port = first_port; port < end_port; port++) {
         any |= fabric->readings[port].wanted =
             has_counters_to_read(pass, node, &fabric->ports[port]);
+        any_left |= is_still_to_read(&fabric->readings[port]);
+    }
     if (!any)
         return;
 
     struct agent *agent = agent_for(pass, snapshot_port_key(fabric, first_port));
     /* A LID that two ports hold may bring either one's counters. */
-    if (!holds_lid(node, addressed) || lid_owners[addressed->lid] > 1 ||
+    if (!any_left || !holds_lid(node, addressed) || lid_owners[addressed->lid] > 1 ||
         silences_hold(pass->silences, agent->key, addressed->lid))
         return;
     struct errand errand = {
@@ -302,18 +310,22 @@ static gboolean is_unused(void *key, void *agent, void *pass)
     return ((struct agent *)agent)->pass != ((struct counter_pass *)pass)->number;
 }
 
-struct counter_outcome counter_pass_run(struct counter_pass *pass, struct snapshot *fabric,
-                                        const struct counter_plan *plan)
+void counter_pass_start(struct counter_pass *pass, struct snapshot *fabric,
+                        const struct counter_plan *plan)
 {
-    g_autoptr(GArray) errands = g_array_new(FALSE, FALSE, sizeof(struct errand));
     pass->number++;
     pass->plan = plan;
     pass->fabric = fabric;
-    pass->errands = errands;
+    pass->errands = g_array_new(FALSE, FALSE, sizeof(struct errand));
     pass->new_refusals = 0;
+    mad_engine_start(pass->engine, pass);
     start_errands(pass);
-    struct counter_outcome outcome = {!mad_engine_run(pass->engine, pass, plan->watcher),
-                                      errands->len};
+}
+
+struct counter_outcome counter_pass_finish(struct counter_pass *pass, struct mad_watcher watcher)
+{
+    g_autoptr(GArray) errands = pass->errands;
+    struct counter_outcome outcome = {!mad_engine_finish(pass->engine, watcher), errands->len};
     mad_engine_forget_devices(pass->engine);
 
     for (unsigned i = 0; i < errands->len && !outcome.port_lost; i++)
@@ -325,6 +337,6 @@ struct counter_outcome counter_pass_run(struct counter_pass *pass, struct snapsh
         g_message("%u device%s, such as %s, will not give PortCountersExtended; reading the 32-bit "
                   "counters instead",
                   pass->new_refusals, text_plural(pass->new_refusals),
-                  snapshot_node_of(fabric, pass->refusing_port)->name);
+                  snapshot_node_of(pass->fabric, pass->refusing_port)->name);
     return outcome;
 }

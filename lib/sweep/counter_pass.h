@@ -15,7 +15,6 @@ void counter_pass_free(struct counter_pass *pass);
 
 struct counter_plan {
     struct mad_transport *clock;
-    struct mad_watcher watcher;
     uint8_t service_level;
     uint64_t focus; /* if not 0, only this node's links are read */
 };
@@ -25,9 +24,13 @@ struct counter_outcome {
     unsigned agents_asked, agents_gone_silent;
 };
 
-/* Advances the readings of a sealed snapshot that is not yet shared. */
-struct counter_outcome counter_pass_run(struct counter_pass *pass, struct snapshot *fabric,
-                                        const struct counter_plan *plan);
+/*
+ * Advances the readings of a sealed snapshot that is not yet shared, apart from those that have
+ * been advanced already. Between the two calls its engine may go on as a companion.
+ */
+void counter_pass_start(struct counter_pass *pass, struct snapshot *fabric,
+                        const struct counter_plan *plan);
+struct counter_outcome counter_pass_finish(struct counter_pass *pass, struct mad_watcher watcher);
 
 /* After a reboot, new firmware may offer other counters. `port` is any port of that agent. */
 void counter_pass_forget_agent(struct counter_pass *pass, const struct snapshot *fabric,

@@ -3,6 +3,7 @@
 #include "formats/name_map.h"
 #include "model/error.h"
 #include "sweep/counter_pass.h"
+#include "sweep/early_pass.h"
 #include "sweep/guid_recheck.h"
 #include "sweep/io_pass.h"
 #include "sweep/lid_check.h"
@@ -34,7 +35,8 @@ struct sweeper {
     struct snapshot *last;
     bool last_is_trusted; /* false at the start, and after a failure */
     bool links_are_due;
-    bool links_were_read; /* in the present sweep */
+    /* In the present sweep. */
+    bool links_were_read, early_pass_met_silence;
     GHashTable *suspects; /* port keys whose counters show that their link retrained */
     uint64_t focus;
     uint32_t verify_cursor;
@@ -164,6 +166,37 @@ static bool read_links(struct sweeper *sweeper, struct snapshot *fabric, struct 
     return true;
 }
 
+static struct counter_plan plan_counters(const struct sweeper *sweeper)
+{
+    return (struct counter_plan){sweeper->transport, sweeper->settings->service_level,
+                                 sweeper->focus};
+}
+
+static bool never(void *unused)
+{
+    return false;
+}
+
+static bool read_links_and_counters(struct sweeper *sweeper, struct snapshot *fabric,
+                                    struct mad_watcher watcher, GError **error)
+{
+    struct counter_plan plan = plan_counters(sweeper);
+    g_autoptr(Snapshot) early =
+        early_pass_start(sweeper->counter_pass, sweeper->last, fabric->steady_us, &plan);
+    mad_engine_accompany(sweeper->engines[MAD_SMI], sweeper->engines[MAD_GSI]);
+    bool seeing = read_links(sweeper, fabric, watcher, error);
+    mad_engine_accompany(sweeper->engines[MAD_SMI], NULL);
+    struct counter_outcome outcome =
+        counter_pass_finish(sweeper->counter_pass, seeing ? watcher : (struct mad_watcher){never});
+    if (!seeing)
+        return false;
+    if (outcome.port_lost)
+        return error_set(error, "%s vanished during a sweep", sweeper->transport->name);
+    sweeper->early_pass_met_silence = outcome.agents_gone_silent;
+    early_pass_hand_over(early, fabric);
+    return true;
+}
+
 static bool is_excluded(const struct node *node, char *const *patterns)
 {
     for (; patterns && *patterns; patterns++) {
@@ -211,15 +244,20 @@ static struct snapshot *fetch(struct sweeper *sweeper, unsigned parts, int64_t w
     return fabric;
 }
 
-/* A sealed snapshot with no readings yet, with links read afresh or copied from the last. */
-static struct snapshot *make_topology(struct sweeper *sweeper, bool with_links, int64_t wall_us,
-                                      struct mad_watcher watcher, GError **error)
+enum link_reading { LINKS_AS_LAST, LINKS_AFRESH, LINKS_AND_EARLY_COUNTERS };
+
+/* A sealed snapshot. It has readings only if they were read early, and can be believed. */
+static struct snapshot *make_topology(struct sweeper *sweeper, enum link_reading links,
+                                      int64_t wall_us, struct mad_watcher watcher, GError **error)
 {
+    bool with_links = links != LINKS_AS_LAST;
     g_autoptr(Snapshot) fabric = snapshot_copy_topology(sweeper->last);
     stamp(sweeper, fabric, wall_us);
     fabric->kind = FABRIC_INFINIBAND; /* whatever an earlier run left in the database */
     sweeper->links_were_read = with_links;
-    if (with_links && !read_links(sweeper, fabric, watcher, error))
+    sweeper->early_pass_met_silence = false;
+    if (with_links && !(links == LINKS_AFRESH ? read_links : read_links_and_counters)(
+                          sweeper, fabric, watcher, error))
         return NULL;
     seal(sweeper, fabric);
     if (with_links) {
@@ -252,15 +290,18 @@ enum reading_result { READINGS_GOOD, READINGS_NEED_LINKS, READINGS_PORT_LOST };
 static enum reading_result read_counters(struct sweeper *sweeper, struct snapshot *fabric,
                                          struct mad_watcher watcher)
 {
-    int64_t start_us = mad_transport_now_us(sweeper->transport);
-    snapshot_carry_readings(fabric, sweeper->last);
-    struct counter_plan plan = {sweeper->transport, watcher, sweeper->settings->service_level,
-                                sweeper->focus};
-    struct counter_outcome outcome = counter_pass_run(sweeper->counter_pass, fabric, &plan);
+    int64_t start_us =
+        fabric->readings ? fabric->steady_us : mad_transport_now_us(sweeper->transport);
+    if (!fabric->readings)
+        snapshot_carry_readings(fabric, sweeper->last);
+    struct counter_plan plan = plan_counters(sweeper);
+    counter_pass_start(sweeper->counter_pass, fabric, &plan);
+    struct counter_outcome outcome = counter_pass_finish(sweeper->counter_pass, watcher);
     if (outcome.port_lost)
         return READINGS_PORT_LOST;
     enum lid_verdict lids =
-        lid_check(sweeper->engines[MAD_SMI], fabric, outcome.agents_gone_silent, watcher);
+        lid_check(sweeper->engines[MAD_SMI], fabric,
+                  outcome.agents_gone_silent || sweeper->early_pass_met_silence, watcher);
     sweeper->counter_seconds = seconds_since(sweeper, start_us);
     sweeper->links_are_due |= outcome.agents_gone_silent > 0;
 
@@ -294,11 +335,16 @@ static struct snapshot *sweep(struct sweeper *sweeper, unsigned parts, int64_t w
     if (sweeper->transport->ops->fetch)
         return fetch(sweeper, parts, wall_us, error);
     bool with_links = parts & SWEEP_LINKS || sweeper->links_are_due || !sweeper->last_is_trusted;
-    for (bool second_try = false;; second_try = with_links = true) {
-        g_autoptr(Snapshot) fabric = make_topology(sweeper, with_links, wall_us, watcher, error);
+    bool is_steady = parts & SWEEP_COUNTERS && sweeper->last_is_trusted &&
+                     sweeper->last->readings && sweeper->transport->has_one_queue;
+    enum link_reading links = !with_links ? LINKS_AS_LAST
+                              : is_steady ? LINKS_AND_EARLY_COUNTERS
+                                          : LINKS_AFRESH;
+    for (bool second_try = false;; second_try = true, links = LINKS_AFRESH) {
+        g_autoptr(Snapshot) fabric = make_topology(sweeper, links, wall_us, watcher, error);
         if (!fabric)
             return NULL;
-        if (with_links && !second_try && has_just_lost_a_trunk(fabric))
+        if (links != LINKS_AS_LAST && !second_try && has_just_lost_a_trunk(fabric))
             continue;
         enum reading_result result =
             parts & SWEEP_COUNTERS ? read_counters(sweeper, fabric, watcher) : READINGS_GOOD;
