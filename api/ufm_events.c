@@ -18,7 +18,7 @@ enum { ALARM_ID_DIGITS = 13 }; /* of ours: the most that JavaScript keeps whole 
 /* The first that fits is taken. */
 static const struct ufm_type {
     const char *rule;
-    unsigned id;
+    uint64_t id;
     const char *name, *category;
     const char *counter; /* which the message must name */
     bool for_switch;
@@ -225,7 +225,7 @@ static void write_event(void *context, const struct stored_event *event)
     struct finding *finding = findings_add(findings, rule, MAX(severity, 0), "%s", event->message);
     journal_read_subjects(finding, event->subjects_json);
     struct report report = report_of(list->query->view, finding);
-    g_autofree char *type = g_strdup_printf("%u", report.type.id);
+    g_autofree char *type = g_strdup_printf("%" PRIu64, report.type.id);
     if (event->id >= question->id && passes(question->type, type) &&
         passes(question->object_name, report.object_name) &&
         passes(question->category, report.type.category) &&

@@ -17,7 +17,9 @@ bool http_parse_listen(const char *text, void *field, GError **error)
     if (!strpbrk(text, "/@?#") && g_uri_split_network(url, 0, NULL, &host, &port, NULL) &&
         port >= 0) {
         service = g_strdup_printf("%d", port);
-        getaddrinfo(strcmp(host, "localhost") == 0 ? "127.0.0.1" : host, service, &hints, &found);
+        if (getaddrinfo(strcmp(host, "localhost") == 0 ? "127.0.0.1" : host, service, &hints,
+                        &found))
+            found = NULL;
     }
     if (!found)
         return error_set(

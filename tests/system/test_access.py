@@ -18,7 +18,8 @@ TLS = 'tls_certificate = "server.crt" tls_key = "server.key"'
 
 
 def make_certificate(folder, name):
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec",
+                    "-pkeyopt", "ec_paramgen_curve:P-256",
                     "-nodes", "-subj", "/CN=test", "-addext",
                     "subjectAltName=IP:127.0.0.1,DNS:mgmt.example", "-keyout", f"{name}.key",
                     "-out", f"{name}.crt"], cwd=folder, check=True, capture_output=True)
@@ -60,7 +61,8 @@ def admin_token(daemon):
 
 
 @pytest.mark.parametrize("authorization, expected", [
-    (f"Bearer {TOKEN}", 200), (f"bearer  {TOKEN}", 200), (basic(TOKEN), 200), (f"Basic {TOKEN}", 200),
+    (f"Bearer {TOKEN}", 200), (f"bearer  {TOKEN}", 200), (basic(TOKEN), 200),
+    (f"Basic {TOKEN}", 200),
     ("", 401), ("Bearer", 401), ("Bearer ", 401), (f"Bearer {TOKEN[:-1]}", 401),
     (f"Bearer {TOKEN}0", 401), (basic(""), 401), (basic("123456"), 401), ("Basic ===", 401),
     (TOKEN, 401),
@@ -84,14 +86,16 @@ def test_a_change_needs_the_admin_token_as_a_bearer(guarded):
     admin = admin_token(guarded)
     assert status(guarded, "/api/v1/summary", Authorization=f"Bearer {admin}") == 200
     assert [status(guarded, "/api/v1/baseline", "POST", Authorization=given)
-            for given in ("", f"Bearer {TOKEN}", basic(admin), f"Bearer {admin}")] == [401, 403, 401, 200]
+            for given in ("", f"Bearer {TOKEN}", basic(admin), f"Bearer {admin}")] == [
+        401, 403, 401, 200]
 
 
 def test_ufm_clients_are_challenged_and_can_log_in(guarded):
     refused, _ = guarded.request("/ufmRest/app/alarms")
     assert refused.getheader("WWW-Authenticate").startswith("Basic ")
     assert guarded.request("/dologin", "POST", body="httpd_password=wrong")[0].status == 401
-    response, _ = guarded.request("/dologin", "POST", body=f"httpd_username=a&httpd_password={TOKEN}")
+    response, _ = guarded.request("/dologin", "POST",
+                                  body=f"httpd_username=a&httpd_password={TOKEN}")
     cookie = response.getheader("Set-Cookie").split(";")[0]
     assert status(guarded, "/ufmRestV2/app/alarms", Cookie=cookie) == 200
     assert status(guarded, "/api/v1/summary", Cookie=cookie) == 401
@@ -117,7 +121,8 @@ def test_cors_is_for_named_origins_only(guarded):
 
 def test_a_large_body_is_refused_before_it_is_sent(guarded):
     admin = {"Authorization": f"Bearer {admin_token(guarded)}"}
-    assert status(guarded, "/api/v1/baseline", "POST", **admin, **{"Content-Length": "1048577"}) == 413
+    assert status(guarded, "/api/v1/baseline", "POST", **admin,
+                  **{"Content-Length": "1048577"}) == 413
     assert status(guarded, "/api/v1/baseline", "POST", **{"Content-Length": "100000"}) == 401
     assert guarded.request("/api/v1/baseline", "POST", admin, " " * 1048574 + "{}")[0].status == 200
     with pytest.raises(OSError):
@@ -195,5 +200,6 @@ def test_the_command_line_over_tls(tmp_path):
         assert "--ca-file" in fabwatch("alerts", *url, *reader, expect=2).stderr
         assert "not trusted" in fabwatch("alerts", *url, *reader, "--ca-file",
                                          make_certificate(tmp_path, "other"), expect=2).stderr
-        assert "only reads" in fabwatch("mark", "--set", "m", *url, *trust, *reader, expect=2).stderr
+        assert "only reads" in fabwatch("mark", "--set", "m", *url, *trust, *reader,
+                                        expect=2).stderr
         fabwatch("mark", "--set", "m", *url, *trust)

@@ -222,7 +222,8 @@ def test_prometheus_scrapes_it(any_fabric, tmp_path):
                 "job_name": "fabwatch", "scrape_interval": "5s",
                 "static_configs": [{"targets": [f"127.0.0.1:{daemon.port}"]}]}]}) as prometheus:
             assert wait_for(lambda: prometheus.values("up"), "a scrape") == [1]
-            assert prometheus.values('count({__name__=~"infiniband_.*_port_symbol_error_total"})') == [
+            assert prometheus.values(
+                'count({__name__=~"infiniband_.*_port_symbol_error_total"})') == [
                 summary["ports_read"]]
             assert prometheus.values('count({__name__=~"infiniband_.*_uplink_info"})') == [
                 2 * summary["links"]]

@@ -37,7 +37,8 @@ def test_search(demo):
         assert demo.items(f"search?q={text}")[0]["guid"] == port["guid"], text
     assert names(demo.items("search?q=leaf2&limit=3")) == [f"leaf2-{index}" for index in range(8)]
     by_lid, *by_name = demo.items("search?q=17")
-    assert demo.items(f"ports?guid={by_lid['guid']}")[0]["lid"] == 17 and "gpu172 mlx5_0" in names(by_name)
+    assert demo.items(f"ports?guid={by_lid['guid']}")[0]["lid"] == 17
+    assert "gpu172 mlx5_0" in names(by_name)
     assert demo.items("search?q=nobody") == demo.items("search?q=%ff") == []
 
 
@@ -48,7 +49,8 @@ def test_filters(demo):
     assert demo.items("links?speed=EDR") == []
     assert len(demo.items(f"ports?guid={leaf['guid']}&limit=4")) == 17
     for resource in "findings", "alerts":
-        assert [item["rule"] for item in demo.items(f"{resource}?guid={leaf['guid']}")] == ["link-slow"]
+        assert [item["rule"] for item in demo.items(f"{resource}?guid={leaf['guid']}")] == [
+            "link-slow"]
         assert demo.items(f"{resource}?guid=0x1") == []
 
 
@@ -66,7 +68,8 @@ def test_any_page_size_gives_the_same_list(demo):
     for query in ("nodes?sort=type", "nodes?sort=-name", "links?sort=name", "links?sort=-gbps",
                   "ports?sort=lid", "ports?sort=-errors", "ports?sort=utilization", "search?q=0"):
         whole = demo.get(f"{query}&limit=100000")["items"]
-        assert len(whole) > 100 and demo.items(f"{query}&limit={generator.randint(30, 200)}") == whole
+        assert len(whole) > 100
+        assert demo.items(f"{query}&limit={generator.randint(30, 200)}") == whole
 
 
 @pytest.mark.parametrize("query, named", [
@@ -109,7 +112,8 @@ def test_csv_has_what_json_has(demo):
             port["counters"].get("transmit_data_bytes", {}).get("total") or "")
     alert, = table(demo, "alerts?rule=link-slow&format=csv")
     assert alert["subjects"] == "leaf2-5 port 4; gpu172 mlx5_0 port 1"
-    assert demo.text("/api/v1/findings?rule=none&format=csv") == "rule,severity,message,subjects\r\n"
+    assert demo.text(
+        "/api/v1/findings?rule=none&format=csv") == "rule,severity,message,subjects\r\n"
     response, _ = demo.request("/api/v1/nodes?format=csv&limit=300")
     following = re.fullmatch('</api/v1/(.*)>; rel="next"', response.getheader("Link"))[1]
     assert len(table(demo, following)) == 36

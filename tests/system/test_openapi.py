@@ -30,7 +30,8 @@ def closed(value):
     return value | {"additionalProperties": False} if "properties" in value else value
 
 
-OPERATIONS = {(method.upper(), path): operation for path, item in closed(DESCRIPTION["paths"]).items()
+OPERATIONS = {(method.upper(), path): operation
+              for path, item in closed(DESCRIPTION["paths"]).items()
               for method, operation in item.items()}
 READS = [path for method, path in OPERATIONS if method == "GET"]
 
@@ -38,8 +39,8 @@ READS = [path for method, path in OPERATIONS if method == "GET"]
 def check(daemon, method, path, expect=None, body=None, **given):
     """Sends the examples of what is required, and validates whatever comes back."""
     operation = OPERATIONS[method, path]
-    values = {parameter["name"]: parameter.get("example", 1) for parameter in operation["parameters"]
-              if parameter.get("required")} | given
+    values = {parameter["name"]: parameter.get("example", 1)
+              for parameter in operation["parameters"] if parameter.get("required")} | given
     target = re.sub(r"{(\w+)}", lambda name: str(values.pop(name[1])), path)
     token = (daemon.database.parent / "token").read_text().strip()
     sent = operation.get("requestBody", {}).get("content", {}).get("application/json")
@@ -85,7 +86,7 @@ def demo(tmp_path_factory):
 def test_every_route_is_described_and_served(demo):
     reads = re.findall(r'{\s*"(/[^"]*)",\s+resource_', (ROOT / "api/server.c").read_text())
     changes = re.findall(r'{"([A-Z]+)", "(/[^"]*)"', (ROOT / "daemon/actions.c").read_text())
-    assert set(OPERATIONS) == {("GET", path) for path in reads} | set(changes) | {("POST", "/dologin")}
+    assert set(OPERATIONS) == {*(("GET", path) for path in reads), *changes, ("POST", "/dologin")}
     assert json.loads(demo.text("/openapi.json")) == DESCRIPTION
 
 
@@ -129,7 +130,8 @@ def check_every_read(daemon):
 def test_answers_before_the_first_sweep_and_while_blind(tmp_path):
     adapters = tmp_path / "adapters"
     adapters.write_text("mlx5_0 down\n")
-    with Daemon(tmp_path, "--interval", 0.1, "--link-interval", 0.1, env=fake_host(adapters)) as daemon:
+    with Daemon(tmp_path, "--interval", 0.1, "--link-interval", 0.1,
+                env=fake_host(adapters)) as daemon:
         check_every_read(daemon)
         adapters.write_text("mlx5_0 active\n")
         daemon.wait_until_ready()
@@ -140,7 +142,8 @@ def test_answers_before_the_first_sweep_and_while_blind(tmp_path):
 
 def test_answers_on_omni_path(tmp_path):
     with open(tmp_path / "snapshot.xml", "w") as out:
-        subprocess.run([sys.executable, ROOT / "tests/tools/opa_snapshot.py"], stdout=out, check=True)
+        subprocess.run([sys.executable, ROOT / "tests/tools/opa_snapshot.py"],
+                       stdout=out, check=True)
     with Daemon(tmp_path, "--demo", "--from", tmp_path / "snapshot.xml") as daemon:
         daemon.wait_until_ready()
         check_every_read(daemon)

@@ -23,7 +23,8 @@ def site(tmp_path_factory):
                 "rule_files": [str(RULES)],
                 "scrape_configs": [{
                     "job_name": "fabwatch", "honor_labels": True,
-                    "static_configs": [{"targets": [f"127.0.0.1:{each.port}" for each in (first, second)],
+                    "static_configs": [{"targets": [f"127.0.0.1:{each.port}"
+                                                    for each in (first, second)],
                                         "labels": {"fabric": "compute"}}]}]}) as prometheus:
         wait_for(lambda: prometheus.values("count(count_over_time(fabwatch_links[1m]) > 1)") == [2],
                  "two scrapes of both daemons")
@@ -36,7 +37,8 @@ def expanded(expression):
 
 def test_every_metric_that_is_named_exists(site):
     prometheus, _, _ = site
-    named = set(re.findall(r"\b(?:fabwatch|infiniband)_\w+", RULES.read_text() + json.dumps(DASHBOARD)))
+    named = set(re.findall(r"\b(?:fabwatch|infiniband)_\w+",
+                           RULES.read_text() + json.dumps(DASHBOARD)))
     assert len(named) > 20
     assert not named - set(prometheus.get("label/__name__/values"))
 
@@ -55,7 +57,8 @@ def test_every_panel_has_data_and_its_legend(site, panel):
 
 def test_the_dashboard_shows_the_bad_cable_and_counts_nothing_twice(site):
     prometheus, first, _ = site
-    queries = {panel["title"]: expanded(panel["targets"][0]["expr"]) for panel in DASHBOARD["panels"]}
+    queries = {panel["title"]: expanded(panel["targets"][0]["expr"])
+               for panel in DASHBOARD["panels"]}
     assert [(labels["switch"], labels["port"], labels["uplink"])
             for labels in prometheus.series(queries["Symbol errors a second"])] == [
         ("leaf1-3", "11", "spine1-2")]
@@ -81,8 +84,10 @@ def test_two_daemons_give_one_page(site):
     assert {alert["labels"]["alertname"] for alert in prometheus.get("alerts")["alerts"]} <= {
         "FabricFault"}
 
-    first.change("POST", "silences", {"rule": "link-slow", "owner": "a", "reason": "b", "duration_seconds": 600})
-    assert [name for name in first.metrics("summary") if "alerts" in name and "link-slow" in name] == [
+    first.change("POST", "silences",
+                 {"rule": "link-slow", "owner": "a", "reason": "b", "duration_seconds": 600})
+    assert [name for name in first.metrics("summary")
+            if "alerts" in name and "link-slow" in name] == [
         'fabwatch_alerts_firing{rule="link-slow",severity="warning"}']
     first.stop()
     wait_for(lambda: alerts("FabwatchDown"), "one daemon to be missed")
@@ -90,7 +95,8 @@ def test_two_daemons_give_one_page(site):
         page["activeAt"]]
     assert not alerts("FabricUnwatched")
     second.stop()
-    assert len(wait_for(lambda: alerts("FabricUnwatched", fabric="compute"), "the fabric to be lost")) == 1
+    assert len(wait_for(lambda: alerts("FabricUnwatched", fabric="compute"),
+                        "the fabric to be lost")) == 1
 
 
 def test_a_blind_daemon_pages_only_when_it_is_the_last(tmp_path):
@@ -103,7 +109,8 @@ def test_a_blind_daemon_pages_only_when_it_is_the_last(tmp_path):
 
     (tmp_path / "test.yml").write_text(json.dumps({"rule_files": [str(RULES)], "tests": [{
         "interval": "1m",
-        "input_series": [series("fabwatch_up", "a", "0x20"), series("fabwatch_up", "b", "1x10 0x10"),
+        "input_series": [series("fabwatch_up", "a", "0x20"),
+                         series("fabwatch_up", "b", "1x10 0x10"),
                          series("fabwatch_storage_failing", "a", "1x20"),
                          series("fabwatch_config_reload_failed", "b", "1x20")],
         "promql_expr_test": [

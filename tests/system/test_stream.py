@@ -3,6 +3,7 @@ import contextlib
 import http.client
 import json
 import sqlite3
+import time
 
 import pytest
 
@@ -22,8 +23,9 @@ class Subscription(contextlib.AbstractContextManager):
 
     def take(self, *kinds):
         """The next message of one of those kinds, as its id and data."""
-        fields = {}
+        fields, deadline = {}, time.monotonic() + 90
         for line in self.response:
+            assert time.monotonic() < deadline, f"gave up waiting for {kinds}"
             name, _, value = line.decode().rstrip("\n").partition(": ")
             if line != b"\n":
                 fields[name] = value
@@ -47,7 +49,8 @@ def edit_events(daemon, statement, *rows):
 
 def add_events(daemon, count):
     edit_events(daemon, "INSERT INTO event (at, type, severity, message, subjects) "
-                "VALUES (1, 'test', 'info', ?, '[]')", *[("two\nlines",)] * count)
+                "VALUES (?, 'test', 'info', ?, '[]')",
+                *[(time.time_ns() // 1000, "two\nlines")] * count)
 
 
 def test_sweeps_and_new_events_arrive(tmp_path):
@@ -70,7 +73,8 @@ def test_resuming_loses_and_repeats_nothing_even_across_a_restart(tmp_path):
     with stream, pytest.raises((EOFError, http.client.IncompleteRead)):
         stream.take("nothing")
     add_events(daemon, 1200)
-    with start(tmp_path) as daemon, Subscription(daemon, "?after=0", **{"Last-Event-ID": last_id}) as stream:
+    with start(tmp_path) as daemon, \
+            Subscription(daemon, "?after=0", **{"Last-Event-ID": last_id}) as stream:
         assert [stream.take("event", "reset")[1]["id"] for _ in range(1201)] == list(range(2, 1203))
 
 
@@ -82,7 +86,7 @@ def test_what_cannot_be_resumed_is_said(tmp_path):
 
         newest = daemon.items("events")[0]["id"]
         assert first_after(newest + 1) == {"id": newest}
-        edit_events(daemon, "DELETE FROM event WHERE id = ?", (1,))
+        edit_events(daemon, "DELETE FROM event WHERE id = ?", (2,))
         assert first_after(0) == {"id": newest}
         add_events(daemon, 10001)
         assert first_after(newest) == {"id": newest + 10001}

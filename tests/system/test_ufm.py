@@ -23,7 +23,8 @@ def ufm(daemon, path, prefix="ufmRest"):
 @pytest.mark.parametrize("path", ["resources/systems", "resources/ports/", "resources/links",
                                   "app/events", "app/versioning", "app/ufm_version"])
 def test_the_prefixes_are_alike(demo, path):
-    assert ufm(demo, path) and ufm(demo, path) == ufm(demo, path, "ufmRestV2") == ufm(demo, path, "ufmRestV3")
+    assert ufm(demo, path)
+    assert ufm(demo, path) == ufm(demo, path, "ufmRestV2") == ufm(demo, path, "ufmRestV3")
 
 
 def test_systems_ports_and_links_refer_to_each_other(demo):
@@ -46,7 +47,8 @@ def test_systems_ports_and_links_refer_to_each_other(demo):
 def test_a_slow_link_shows_everywhere(demo):
     alarm, = ufm(demo, "app/alarms")
     event, = ufm(demo, "app/events?type=130&severity=Warning")
-    link, = (link for link in ufm(demo, "resources/links?system=leaf2-5") if link["severity"] != "Info")
+    link, = (link for link in ufm(demo, "resources/links?system=leaf2-5")
+             if link["severity"] != "Info")
     assert alarm["event_type"] == 130 and link["width"] == "2x"
     assert alarm["object_name"] == event["object_name"] == link["source_port_name"]
     assert re.fullmatch(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", event["timestamp"])
@@ -66,7 +68,8 @@ def test_a_hosts_adapters_are_one_system_and_versions_follow_changes(tmp_path):
         with Daemon(tmp_path, "--interval", 0.2, "--link-interval", 0.2,
                     env=fabric.environment()) as daemon:
             daemon.wait_for_sweeps(2)
-            assert sorted(port["dname"] for port in ufm(daemon, "resources/ports?system=n1-1-0")) == [
+            assert sorted(port["dname"]
+                          for port in ufm(daemon, "resources/ports?system=n1-1-0")) == [
                 "HCA-1/1", "HCA-2/1"]
             before = ufm(daemon, "app/versioning")
             daemon.wait_for_sweeps(2)
@@ -74,7 +77,8 @@ def test_a_hosts_adapters_are_one_system_and_versions_follow_changes(tmp_path):
 
             fabric.console('Unlink "S-b8cef60300000010"[3]')
             event, = wait_for(lambda: ufm(daemon, "app/events?type=329"), "the event")
-            wait_for(lambda: not ufm(daemon, "app/versioning").items() & before.items(), "new versions")
+            wait_for(lambda: not ufm(daemon, "app/versioning").items() & before.items(),
+                     "new versions")
             assert event["name"] == "Link is Down"
             assert len(ufm(daemon, "resources/ports?system=leaf0-0&active=true")) == 3
 
@@ -82,9 +86,11 @@ def test_a_hosts_adapters_are_one_system_and_versions_follow_changes(tmp_path):
 def test_a_fabric_that_cannot_be_seen_is_not_shown_as_sound(tmp_path):
     adapters = tmp_path / "adapters"
     adapters.write_text("mlx5_0 active\n")
-    with Daemon(tmp_path, "--interval", 0.1, "--link-interval", 0.1, env=fake_host(adapters)) as daemon:
+    with Daemon(tmp_path, "--interval", 0.1, "--link-interval", 0.1,
+                env=fake_host(adapters)) as daemon:
         daemon.wait_until_ready()
         adapters.write_text("")
-        wait_for(lambda: any(alarm["name"] == "monitor-blind" for alarm in ufm(daemon, "app/alarms")),
+        wait_for(lambda: any(alarm["name"] == "monitor-blind"
+                             for alarm in ufm(daemon, "app/alarms")),
                  "the alarm")
         assert daemon.request("/ufmRest/resources/ports")[0].status == 503
