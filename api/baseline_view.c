@@ -3,6 +3,8 @@
 #include "api/resources.h"
 #include "formats/json_model.h"
 
+#include <math.h>
+
 struct baseline_view baseline_view_copy(const struct baseline_view *baseline)
 {
     return (struct baseline_view){baseline->snapshot ? snapshot_ref(baseline->snapshot) : NULL,
@@ -33,11 +35,21 @@ void baseline_view_json_members(struct writer *writer, const struct baseline_vie
     json_model_findings(writer, "findings", baseline->drift);
 }
 
+/* NAN unless there is a baseline, and it is a fat tree. */
+static double bisection_gbps(const struct view *view)
+{
+    const struct snapshot *baseline = view->baseline.snapshot;
+    g_autoptr(Fattree) tree =
+        baseline ? fattree_analyse(baseline, &view->config->fattree, view->fattree, NULL) : NULL;
+    return tree ? round(tree->bisection_gbps * 1000) / 1000 : NAN;
+}
+
 void resource_baseline(struct request *request)
 {
     struct writer writer = {g_string_new(NULL)};
     writer_open_object(&writer, NULL);
     writer_boolean(&writer, "simulated", request->view->vitals.simulated);
+    writer_number(&writer, "bisection_gbps", bisection_gbps(request->view));
     baseline_view_json_members(&writer, &request->view->baseline);
     writer_close_object(&writer);
     request_respond_json(request, &writer);

@@ -1,3 +1,5 @@
+subdir('web')
+
 api_uses = [config, store, gnutls, libmicrohttpd, zlib]
 api = declare_dependency(
   link_with: static_library('api',
@@ -7,6 +9,7 @@ api = declare_dependency(
     'baseline_view.c',
     'credentials.c',
     'csv_table.c',
+    'dashboard.c', dashboard_files,
     'exposition.c',
     'listener.c',
     'stream.c',

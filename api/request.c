@@ -10,7 +10,7 @@
 /* Headers must fit in a connection's buffer, and in a proxy's. */
 enum { MAX_LINK_BYTES = 2048 };
 
-static bool accepts_gzip(const struct request *request)
+bool request_accepts_gzip(const struct request *request)
 {
     const char *accepted = request_header(request, MHD_HTTP_HEADER_ACCEPT_ENCODING);
     const char *gzip = accepted ? strcasestr(accepted, "gzip") : NULL;
@@ -18,6 +18,12 @@ static bool accepts_gzip(const struct request *request)
         return false;
     const char *weight = strstr(gzip, "q=");
     return !weight || weight > gzip + strcspn(gzip, ",") || g_ascii_strtod(weight + 2, NULL) > 0;
+}
+
+bool request_holds_tag(const struct request *request, const char *weak_etag)
+{
+    const char *held = request_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
+    return held && (strstr(held, weak_etag + strlen("W/")) || strcmp(held, "*") == 0);
 }
 
 static void add_cors_headers(const struct request *request, struct MHD_Response *response)
@@ -65,13 +71,12 @@ static void send_body(struct request *request, unsigned status, const char *cont
     uint64_t tag = status == MHD_HTTP_OK && !request->is_change ? body_tag(body) : 0;
     char etag[24];
     g_snprintf(etag, sizeof etag, "W/\"%016" PRIx64 "\"", tag);
-    const char *held = request_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
-    if (tag && held && (strstr(held, etag + strlen("W/")) || strcmp(held, "*") == 0)) {
+    if (tag && request_holds_tag(request, etag)) {
         body_free(body);
         body = body_new(body_from_text(g_string_new(NULL)));
         status = MHD_HTTP_NOT_MODIFIED;
     }
-    struct MHD_Response *response = body_response(body, accepts_gzip(request));
+    struct MHD_Response *response = body_response(body, request_accepts_gzip(request));
     if (response && tag)
         MHD_add_response_header(response, MHD_HTTP_HEADER_ETAG, etag);
     request_queue(request, status, content_type, response);

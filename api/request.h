@@ -56,6 +56,8 @@ bool request_refuse(struct request *request, unsigned status, const char *format
     G_GNUC_PRINTF(3, 4);
 
 bool request_wants_csv(const struct request *request);
+bool request_accepts_gzip(const struct request *request);
+bool request_holds_tag(const struct request *request, const char *weak_etag);
 
 /* The Origin header, if it is one of allowed_origins; else NULL. */
 const char *request_allowed_origin(const struct request *request);

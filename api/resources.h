@@ -72,3 +72,6 @@ void resource_ufm_ports(struct request *request);
 void resource_ufm_links(struct request *request);
 void resource_ufm_versioning(struct request *request);
 void resource_ufm_version(struct request *request);
+
+/* dashboard.c */
+void resource_dashboard(struct request *request);

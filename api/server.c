@@ -24,8 +24,6 @@ struct server {
     GPtrArray *views; /* replaced whole, so that a request can hold it */
 };
 
-static void resource_index(struct request *request);
-
 /* schema/openapi.json, which a test holds to these routes. */
 extern const char *const schema_openapi[];
 
@@ -50,7 +48,10 @@ static const struct route_entry {
     const char *parameters; /* besides `fabric`, and `format` where there is a CSV table */
     unsigned traits;
 } routes[] = {
-    {"/", resource_index, "", PUBLIC},
+    {"/", resource_dashboard, "", PUBLIC},
+    {"/dashboard.js", resource_dashboard, "", PUBLIC},
+    {"/dashboard.css", resource_dashboard, "", PUBLIC},
+    {"/icon.svg", resource_dashboard, "", PUBLIC},
     {"/api/v1/fabrics", resource_fabrics, "", SPANS_FABRICS},
     {"/api/v1/summary", resource_summary, ""},
     {"/api/v1/alerts", resource_alerts, "state rule severity guid sort " PAGED},
@@ -98,15 +99,6 @@ static const struct route_entry {
     {"/ufmRest/app/versioning", resource_ufm_versioning, ""},
     {"/ufmRest/app/ufm_version", resource_ufm_version, "", SPANS_FABRICS},
 };
-
-static void resource_index(struct request *request)
-{
-    g_autoptr(GString) text = g_string_new("fabwatchd " FABWATCH_VERSION);
-    g_string_append(text, request->view->vitals.simulated ? ", on a simulated fabric\n\n" : "\n\n");
-    for (size_t i = 1; i < G_N_ELEMENTS(routes); i++)
-        g_string_append_printf(text, "%s\n", routes[i].pattern);
-    request_respond_text(request, MHD_HTTP_OK, text->str);
-}
 
 static void clear_captures(struct request *request)
 {

@@ -1,0 +1,104 @@
+// One cable, by either of its ends.
+import { placeOf } from "../api/alerts";
+import { type Faults, useFaults } from "../api/faults";
+import { useResource } from "../api/resource";
+import type { Counter, Port } from "../api/types";
+import { capitalised, count, prose, UNKNOWN } from "../format";
+import { FaultList } from "../parts/findings";
+import { endText, NodeLink } from "../parts/links";
+import { Loaded } from "../parts/loaded";
+import { Panel } from "../parts/panel";
+import { farEnd, isErrorCounter, portStatus, rateText, stateText } from "../parts/ports";
+import { Verdict } from "../parts/status";
+import { type Column, Table } from "../parts/table";
+import { useScope } from "../shell/scope";
+import { CableHistory } from "./cable-history";
+
+function CounterCell({ counter }: { counter: Counter | undefined }) {
+  if (!counter) return <>{UNKNOWN}</>;
+  return (
+    <span class={counter.total === "0" ? "muted" : ""}>
+      {counter.state !== "ok" && <small>{counter.state} </small>}
+      {count(counter.total === null ? null : BigInt(counter.total))}
+    </span>
+  );
+}
+
+function Counters({ ends }: { ends: Port[] }) {
+  const columns: Column<string>[] = [
+    ["Counter", (name) => <code>{name}</code>],
+    ...ends.map((end): Column<string> => [
+      endText(end),
+      (name) => <CounterCell counter={end.counters?.[name]} />,
+      "number",
+    ]),
+  ];
+  return (
+    <Table
+      rows={Object.keys(ends[0]?.counters ?? {}).sort(
+        (a, b) => Number(isErrorCounter(b)) - Number(isErrorCounter(a)),
+      )}
+      columns={columns}
+      empty="No counter has been read."
+    />
+  );
+}
+
+function Headline({ port, faults }: { port: Port; faults: Faults }) {
+  const far = farEnd(port);
+  return (
+    <Verdict
+      status={portStatus(port, faults) ?? "info"}
+      title={far ? `${endText(port)} ↔ ${endText(far)}` : `${endText(port)} has no cable`}
+      detail={capitalised(stateText(port)) + (port.peer ? ` · ${rateText(port)}` : "")}
+    />
+  );
+}
+
+export function CableView({ guid, port }: { guid: string; port: number }) {
+  const { at } = useScope();
+  const near = useResource<Port>(`ports/${guid}/${port}`, { at });
+  const farPlace = near.data && farEnd(near.data);
+  const far = useResource<Port>(near.data?.peer ? `ports/${placeOf(near.data.peer)}` : null, {
+    at,
+  });
+  const faults = useFaults();
+  if (!near.data && !near.error) return <Loaded resource={near}>{() => null}</Loaded>;
+
+  // A port that has left the fabric still has its history.
+  const ends = [near.data ?? { guid, port, name: guid }, ...(farPlace ? [farPlace] : [])];
+  const read = [near.data, far.data].filter((end) => end !== undefined);
+  const own = faults.data?.about((subject) =>
+    ends.some((end) => placeOf(end) === placeOf(subject)),
+  );
+  return (
+    <>
+      {near.data && faults.data && <Headline port={near.data} faults={faults.data} />}
+      {!near.data && (
+        <Verdict
+          status="unknown"
+          title={`Port ${port} of ${guid}`}
+          detail={capitalised(prose(near.error?.message ?? ""))}
+        />
+      )}
+      <Panel
+        title="Alerts"
+        aside={ends.map((end) => (
+          <NodeLink node={end} />
+        ))}
+      >
+        <Loaded resource={{ data: own, error: faults.error }}>
+          {(data) => <FaultList faults={data} withButtons />}
+        </Loaded>
+      </Panel>
+      <div class={at ? "" : "with-side"}>
+        <CableHistory ends={ends} read={read} faults={own} />
+        {!at && (
+          <Panel title="Counters, in all">
+            <Counters ends={read} />
+          </Panel>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,330 @@
+"""The dashboard in Chromium. Every test fails on anything in the browser's console."""
+import gzip
+import random
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+
+from browser import Browser
+from fabwatchd import Daemon
+from places import fake_host, wait_for, write_fat_tree
+
+BAD_CABLE = "leaf1-3 port 11 ↔ spine1-2 port 4"
+LEAF = "0x0200fab000000840"
+FAST = ("--demo", "--interval", 1, "--link-interval", 1)
+VIEWS = ["", "map", "map?colour=use", "map?colour=congestion&over=1h", "map?colour=errors",
+         "alerts", "events", "job", "reports/fattree", "reports/baseline", "reports/changes",
+         "reports/routing", "reports/subnet"]
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with Daemon(tmp_path_factory.mktemp("demo"), *FAST) as daemon:
+        wait_for(lambda: daemon.items("alerts?rule=counter-threshold"), "the bad cable")
+        wait_for(lambda: daemon.request("/api/v1/routes")[0].status == 200, "the routes")
+        yield daemon
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    with Browser(tmp_path_factory.mktemp("chromium")) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(chromium):
+    yield chromium
+    complaints = chromium.complaints()
+    chromium.driver.execute_script("try { sessionStorage.clear() } catch {}")
+    chromium.driver.get("about:blank")
+    assert complaints + chromium.complaints() == []
+
+
+@pytest.fixture
+def start(tmp_path, page):
+    """Starts a daemon of the test's own. The page is closed before the daemon stops."""
+    daemons = []
+
+    def start(*arguments, configuration="", env=None):
+        (tmp_path / "conf").write_text(configuration)
+        daemons.append(Daemon(tmp_path, "--config", tmp_path / "conf", *arguments, env=env))
+        return daemons[-1]
+
+    yield start
+    page.driver.get("about:blank")
+    for daemon in daemons:
+        daemon.stop()
+
+
+def admin_token(daemon):
+    return (daemon.database.parent / "token").read_text().strip()
+
+
+def canvas_picture(page):
+    return page.driver.execute_script("return arguments[0].toDataURL()", page.find(".map canvas"))
+
+
+def test_files_are_compressed_cached_and_under_a_strict_policy(demo):
+    total = 0
+    for path in ("/", "/dashboard.js", "/dashboard.css", "/icon.svg"):
+        response, packed = demo.request(path, headers={"Accept-Encoding": "gzip"})
+        assert gzip.decompress(packed) == demo.request(path)[1]
+        policy = response.getheader("Content-Security-Policy")
+        assert "default-src 'none'" in policy and "unsafe" not in policy
+        held = {"If-None-Match": response.getheader("ETag")}
+        assert demo.request(path, headers=held)[0].status == 304
+        total += len(packed)
+    assert total < 300_000
+
+
+def test_two_clicks_to_the_bad_cable_then_silence_it_and_look_at_the_past(demo, page):
+    page.open(demo.url)
+    page.find(".verdict", "Needs attention")
+    page.click("a.message", "symbol_error rose")
+    page.click("dd a", "leaf1-3 port 11")
+    page.find("h1", BAD_CABLE)
+    wait_for(lambda: len(page.all(".chart canvas")) == 3, "the charts")
+    assert page.find("select[aria-label=Counter]").get_attribute("value") == "symbol_error"
+
+    page.click("main button", "Silence")
+    page.fill(reason="ticket <b>42</b>", owner="on call", token="wrong")
+    page.click("dialog .primary")
+    page.find("dialog [role=alert]", "not the admin token")
+    assert page.complaints("silences.*401") == [] and demo.items("silences") == []
+    page.fill(token=admin_token(demo))
+    page.click("dialog .primary")
+    page.find(".details", "silenced")
+    silence, = demo.items("silences")
+    alert, = demo.items("alerts?rule=counter-threshold")
+    assert (silence["reason"], alert["silenced_by"]) == ("ticket <b>42</b>", silence["id"])
+
+    # The slow link's alert fires at the first sweep, before any error has been counted.
+    slow, = demo.items("alerts?rule=link-slow")
+    page.go(f"alerts/{slow['id']}")
+    page.click("dd a[href*='at=']")
+    page.find(".banners", "The past")
+    page.find("[aria-label='Alerts, by cause']", "gpu172")
+    assert "symbol_error" not in page.text()
+    page.click("header a", "Alerts")
+    page.find("[aria-label='Firing at this time']", "gpu172")
+    assert "symbol_error" not in page.text() and not page.all("main button")
+    page.click("a", "Back to live")
+    page.find("main", "symbol_error")
+
+    page.click("td button", "End")
+    page.click("dialog .primary")
+    page.find("main", "Nothing is silenced")
+    assert demo.items("silences") == []
+
+
+def test_an_alerts_own_link_opens_it_and_it_can_be_acknowledged(demo, page):
+    alert, = demo.items("alerts?rule=link-slow")
+    page.open(alert["url"])
+    page.find("h1", "runs at 2x NDR")
+    assert alert["next_step"][1:] in page.text() and "gpu172" in page.text("dl")
+    page.click("main button", "Acknowledge")
+    page.fill(reason="on my way", owner="on call", token=admin_token(demo) + Keys.ENTER)
+    page.find(".verdict", "acknowledged")
+    silence, = demo.items("silences")
+    assert silence["kind"] == "acknowledgement"
+    demo.change("DELETE", f"silences/{silence['id']}")
+
+
+@pytest.mark.parametrize("when", ["live", "past"])
+def test_every_view_loads_and_says_that_it_is_simulated(demo, page, when):
+    at = demo.items("alerts?rule=counter-threshold")[0]["started_at"] if when == "past" else ""
+    host, = demo.items("search?q=gpu172")
+    page.open(demo.url)
+    shown = {view: "" for view in VIEWS} | {
+        f"nodes/{LEAF}": "spine1-2 port 4", f"nodes/{host['guid']}": "2x NDR",
+        f"cables/{LEAF}/11": BAD_CABLE, "job?hosts=gpu[169-176]": "may have slowed this job",
+        "reports/fattree": "Bisection", "nowhere": "no such view"}
+    for view, text in shown.items():
+        page.go(f"{view}{'&' if '?' in view else '?'}at={at}")
+        page.find("main", text)
+        assert "Simulated data" in page.text(".banners")
+        assert ("The past" in page.text(".banners")) == bool(at)
+        assert not page.all(".notice .mark"), page.text()
+
+
+def test_keyboard_finds_a_switch_and_its_faceplate_marks_the_bad_port(demo, page):
+    page.open(demo.url)
+    page.find(".verdict")
+    ActionChains(page.driver).send_keys("/leaf1-3").perform()
+    page.find("[role=option]:only-child", LEAF)
+    ActionChains(page.driver).send_keys(Keys.ENTER).perform()
+    assert page.find(".socket.warning").text == "11" and len(page.all(".socket")) == 16
+    page.find(".socket.warning").send_keys(Keys.ENTER)
+    page.find("h1", BAD_CABLE)
+
+
+def test_map_pans_zooms_highlights_and_leads_to_what_is_clicked(demo, page):
+    at = demo.get("summary")["swept_at"]  # so that only we change the picture
+    page.open(f"{demo.url}/#/map?at={at}")
+    page.find("[aria-label='Faulty links']", "spine1-2 port 4")
+    whole = canvas_picture(page)
+    for key in (Keys.LEFT, "+"):
+        page.find(".map canvas").send_keys(key)
+        wait_for(lambda: canvas_picture(page) != whole, "the map to move")
+        page.find(".map canvas").send_keys("0")
+        wait_for(lambda: canvas_picture(page) == whole, "the whole map")
+
+    # The last pixel of the warning's colour in the third quarter is on the slow host's badge.
+    x, y = page.driver.execute_script("""const canvas = arguments[0], {width, height} = canvas;
+        const copy = new OffscreenCanvas(width, height).getContext("2d");
+        copy.drawImage(canvas, 0, 0);
+        const pixels = new Uint32Array(copy.getImageData(0, 0, width, height).data.buffer);
+        const last = pixels.findLastIndex((pixel, index) =>
+            pixel === 0xff0094e8 && Math.floor(4 * (index % width) / width) === 2);
+        return [last % width - width / 2 - 4, last / width - height / 2 - 4].map(Math.round);
+        """, page.find(".map canvas"))
+    ActionChains(page.driver).move_to_element_with_offset(page.find(".map canvas"), x, y).perform()
+    page.find(".tip", "gpu172")
+    ActionChains(page.driver).click().perform()
+    page.find("h1", "leaf2-5 port 4 ↔ gpu172")
+
+    page.go(f"map?at={at}")
+    page.fill(hosts="gpu[001-016],nobody" + Keys.ENTER)
+    page.find("main [role=status]", "16 hosts; 1 name not on the fabric")
+    assert canvas_picture(page) != whole
+    page.go("map?from=gpu001&to=gpu200")
+    page.find("main [role=status]", "6 hops, delivered")
+    assert len(page.all("[aria-label='Highlighted links'] li")) == 6
+
+
+def test_a_baseline_is_taken_and_bisection_is_measured_against_it(start, page, tmp_path):
+    daemon = start(*FAST, "--from", write_fat_tree(tmp_path / "dump", 4, 2))
+    daemon.wait_until_ready()
+    page.open(f"{daemon.url}/#/reports/baseline")
+    page.click("main button", "Take a baseline")
+    page.fill(token=admin_token(daemon) + Keys.ENTER)
+    page.find("h1", "as its baseline has it")
+    assert daemon.get("baseline")["bisection_gbps"] == daemon.get("fattree")["bisection_gbps"] > 0
+    page.go("")
+    page.find(".figure", "100% of the baseline")
+    page.find("h1", "Healthy")
+
+
+def test_names_stay_text_and_the_work_list_downloads(start, page, tmp_path):
+    name = "<img src=x onerror=alert(1)><i id=planted>"
+    dump = write_fat_tree(tmp_path / "dump", 4, 2)
+    (tmp_path / "plan").write_text(dump.read_text().replace("n1-1-1 ", "n9-9-9 "))
+    dump.write_text(dump.read_text().replace("leaf1-1", name))
+    daemon = start(*FAST, "--from", dump, configuration='plans = {"plan"}')
+    daemon.wait_until_ready()
+    guid = daemon.items("search?q=planted")[0]["guid"]
+    page.open(daemon.url)
+    for view in (f"nodes/{guid}", f"cables/{guid}/1", f"map?node={guid}", "reports/fattree",
+                 "alerts", "reports/plan"):
+        page.go(view)
+        page.find("main", name)
+        assert not page.all("#planted, main img")
+    page.click("button", "Download CSV")
+    saved = page.downloads / "work-list-default.csv"
+    wait_for(lambda: saved.exists() and saved.stat().st_size, "the download")
+    assert saved.read_text() == daemon.text("/api/v1/plan?format=csv")
+
+
+def write_mesh(path, seed):
+    """A ring of switches with a host each, and chords and loops at random: no tree."""
+    draw = random.Random(seed)
+    count = draw.randint(5, 40)
+    pairs = [(index, (index + 1) % count) for index in range(count)]
+    pairs += [(index, draw.randrange(count)) for index in range(count)]
+    ports = [[f'"H-{0x2000 + index:016x}"[1]'] for index in range(count)]
+    for a, b in pairs:
+        ports[a].append(f'"S-{0x1000 + b:016x}"[{len(ports[b]) + 1 + (a == b)}]')
+        ports[b].append(f'"S-{0x1000 + a:016x}"[{len(ports[a])}]')
+    with open(path, "w") as out:
+        for index, peers in enumerate(ports):
+            print(f'Switch 36 "S-{0x1000 + index:016x}" # "mesh{index}"', file=out)
+            for number, peer in enumerate(peers, 1):
+                print(f"[{number}] {peer} # 4xHDR", file=out)
+            print(f'\nCa 1 "H-{0x2000 + index:016x}" # "host{index} mlx5_0"', file=out)
+            print(f'[1] "S-{0x1000 + index:016x}"[1] # 4xHDR\n', file=out)
+    return count + len(pairs)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_fabric_that_is_no_tree_has_a_map(start, page, tmp_path, seed):
+    links = write_mesh(tmp_path / "mesh", seed)
+    daemon = start(*FAST, "--from", tmp_path / "mesh")
+    daemon.wait_until_ready()
+    page.open(daemon.url)
+    page.find(".figure", "this is no fat tree")
+    page.find(f"canvas[aria-label^='Map of {links} links']")
+    page.find("td", "Between switches")
+
+
+@pytest.mark.parametrize("name", ["sat11-cs8500.txt", "topograph-ndr.txt"])
+def test_real_fabrics(start, page, shared, name):
+    daemon = start("--demo", "--from", shared / "fabrics" / name)
+    links = daemon.wait_until_ready()["links"]
+    page.open(daemon.url)
+    page.find(f"canvas[aria-label^='Map of {links:,} links']")
+    page.go(f"nodes/{daemon.get('fattree')['ranks'][-1][0]}")
+    page.find(".socket")
+    assert ("cage 32" in page.text(".faceplate")) == ("ndr" in name)
+
+
+def test_signing_in_and_out_and_choosing_a_fabric(start, page, tmp_path):
+    token = "0123456789abcdef" * 4
+    (tmp_path / "read-token").write_text(token)
+    (tmp_path / "read-token").chmod(0o600)
+    (tmp_path / "storage.conf").write_text("name = storage\nadapter = mlx5_1\n"
+                                           "rule { name = link-slow severity = off }")
+    daemon = start(*FAST, configuration='name = compute\nadapter = mlx5_0\n'
+                   'fabrics = {"storage.conf"}\nhttp { read_token_file = "read-token" }')
+    wait_for(lambda: daemon.request("/readyz")[0].status == 200, "both fabrics")
+    page.open(f"{daemon.url}/#/alerts?fabric=compute")
+    page.fill(token="wrong" + Keys.ENTER)
+    page.find("[role=alert]", "did not accept")
+    page.fill(token=token + Keys.ENTER)
+    page.find("[aria-label=Firing]", "link-slow")
+    page.click("option", "storage")
+    page.find("[aria-label='Alerts, by cause']", "symbol_error")
+    assert "link-slow" not in page.text("[aria-label='Alerts, by cause']")
+    page.click("button", "Sign out")
+    page.find("h1", "Sign in")
+    assert "leaf" not in page.text("body") and page.complaints("401") == []
+
+
+def test_a_blind_daemon_is_never_shown_as_healthy(start, page, tmp_path):
+    def set_port(state):
+        (tmp_path / "fresh").write_text(f"mlx5_0 {state}\n")
+        (tmp_path / "fresh").replace(tmp_path / "adapters")
+
+    set_port("down")
+    daemon = start("--interval", 0.5, "--link-interval", 0.5, env=fake_host(tmp_path / "adapters"))
+    page.open(daemon.url)
+    page.find(".banners", "No data yet")
+    page.find(".verdict", "mlx5_0 port 1 is down")
+    assert not page.all(".mark.ok") and "Simulated" not in page.text("body")
+    set_port("active")
+    page.find("h1", "Healthy")
+    leaf = daemon.get("fattree")["ranks"][-1][0]
+    set_port("down")
+    page.find(".banners", "Stale")
+    for view in ("", "map", f"nodes/{leaf}", f"cables/{leaf}/1", "reports/fattree"):
+        page.go(view)
+        wait_for(lambda: not page.all(".mark.ok"), f"no green in '{view}'", 10)
+    page.driver.get("about:blank")
+    assert page.complaints("503") == []
+
+
+def test_updates_are_live_and_a_lost_daemon_is_announced_then_found(start, page, tmp_path):
+    arguments = (*FAST, "--from", write_fat_tree(tmp_path / "dump", 4, 2))
+    daemon = start(*arguments)
+    daemon.wait_until_ready()
+    page.open(daemon.url)
+    page.find("h1", "Healthy")
+    daemon.change("POST", "baseline")
+    page.find("[aria-label='Latest events']", "baseline-changed")
+
+    daemon.stop()
+    page.find(".banners", "Disconnected")
+    assert page.text("h1") == "Health unknown"
+    start(*arguments, "--listen", f"127.0.0.1:{daemon.port}")
+    page.find("h1", "Healthy")
+    assert "Disconnected" not in page.text(".banners")
+    assert page.complaints("net::ERR_", "503") == []
