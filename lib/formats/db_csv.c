@@ -247,7 +247,8 @@ static bool read_counters(void *context, const struct row *row, GError **error)
     }
     snapshot_add_readings(draft->snapshot);
     struct reading *reading = &draft->snapshot->readings[port];
-    *reading = (struct reading){.wanted = true};
+    reading_clear(reading);
+    reading->wanted = true;
     for (enum counter_group group = 0; sample.present && group < COUNTER_GROUP_COUNT; group++)
         reading_advance(reading, group, &sample, 0);
     return true;

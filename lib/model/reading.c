@@ -27,16 +27,62 @@ void reading_expire(struct reading *reading)
     memset(reading->interval_us, 0, sizeof reading->interval_us);
 }
 
+struct reading reading_copy(const struct reading *reading)
+{
+    if (reading->quiet)
+        g_atomic_ref_count_inc(&reading->quiet->references);
+    return *reading;
+}
+
+static void release(struct quiet_counts *quiet)
+{
+    if (quiet && g_atomic_ref_count_dec(&quiet->references))
+        g_free(quiet);
+}
+
+void reading_clear(struct reading *reading)
+{
+    release(reading->quiet);
+    *reading = (struct reading){0};
+}
+
+static struct count *own_quiet_place(struct reading *reading, unsigned place)
+{
+    struct quiet_counts *old = reading->quiet;
+    if (!old || place >= old->length || !g_atomic_ref_count_compare(&old->references, 1)) {
+        unsigned length = MAX(place + 1, old ? old->length : 0);
+        reading->quiet = g_malloc0(sizeof *old + length * sizeof *old->counts);
+        g_atomic_ref_count_init(&reading->quiet->references);
+        reading->quiet->length = length;
+        if (old)
+            memcpy(reading->quiet->counts, old->counts, old->length * sizeof *old->counts);
+        release(old);
+    }
+    return &reading->quiet->counts[place];
+}
+
+static void put(struct reading *reading, enum counter counter, struct count count)
+{
+    unsigned place = reading_place(counter);
+    if (place < READING_BUSY_PLACES) {
+        reading->busy[place] = count;
+        return;
+    }
+    struct count held = reading_count(reading, counter);
+    if (count.raw != held.raw || count.total != held.total || count.delta != held.delta)
+        *own_quiet_place(reading, place - READING_BUSY_PLACES) = count;
+}
+
 void reading_set_total(struct reading *reading, enum counter counter, uint64_t raw, uint64_t total)
 {
-    reading->places[reading_place(counter)].raw = raw;
-    reading->places[reading_place(counter)].total = total;
+    put(reading, counter, (struct count){raw, total, reading_count(reading, counter).delta});
     reading->has_total |= COUNTER_BIT(counter);
 }
 
 void reading_set_delta(struct reading *reading, enum counter counter, uint64_t delta)
 {
-    reading->places[reading_place(counter)].delta = delta;
+    struct count held = reading_count(reading, counter);
+    put(reading, counter, (struct count){held.raw, held.total, delta});
     reading->has_delta |= COUNTER_BIT(counter);
 }
 

@@ -7,6 +7,8 @@
 #include "model/counter.h"
 #include "model/rate.h"
 
+#include <glib.h>
+
 enum counter_state {
     COUNTER_UNREACHABLE, /* no answer this time; the total is the last known, if any */
     COUNTER_OK,
@@ -28,12 +30,18 @@ struct count {
 };
 
 /*
- * Readings are most of the daemon's memory, and no port has every counter: five that only Omni-Path
- * has are kept in the places of the five that it lacks.
+ * Readings are most of the daemon's memory. Traffic and waiting move in every sweep and are kept in
+ * place. The other counters seldom move, so copies of a reading share them until one does.
  */
-enum { READING_PLACES = COUNTER_COUNT - 5 };
+enum { READING_BUSY_PLACES = COUNTER_SYMBOL_ERROR + 1 };
 
-/* All zeros is a port that was never read. */
+struct quiet_counts {
+    gatomicrefcount references;
+    unsigned length; /* those past it are zero */
+    struct count counts[];
+};
+
+/* All zeros is a port that was never read. Assignment moves one; see reading_copy(). */
 struct reading {
     bool wanted;                  /* the source tried to read this port, or has values for it */
     uint8_t state[COUNTER_COUNT]; /* enum counter_state */
@@ -42,39 +50,56 @@ struct reading {
     uint64_t wide;                /* raw came from a 64-bit counter */
     int64_t read_at_us[COUNTER_GROUP_COUNT];  /* on the snapshot's steady clock */
     int64_t interval_us[COUNTER_GROUP_COUNT]; /* what the deltas span; 0 when unknown */
-    struct count places[READING_PLACES];      /* private: see the functions below */
+
+    /* Private: see the functions below. */
+    struct count busy[READING_BUSY_PLACES];
+    struct quiet_counts *quiet; /* NULL while all are zero */
 };
 
+struct reading reading_copy(const struct reading *reading);
+
+/* Frees what it holds, and leaves it as never read. */
+void reading_clear(struct reading *reading);
+
+typedef struct reading Reading;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
+
+/* Waiting follows traffic, and those that it passes move up by one. */
 static inline unsigned reading_place(enum counter counter)
 {
-    static const uint8_t shared[COUNTER_COUNT - READING_PLACES] = {
-        COUNTER_UNICAST_TRANSMIT_PACKETS, COUNTER_UNICAST_RECEIVE_PACKETS, COUNTER_SYMBOL_ERROR,
-        COUNTER_VL15_DROPPED, COUNTER_QP1_DROPPED};
-    unsigned number = counter;
-    return number < READING_PLACES ? number : shared[number - READING_PLACES];
+    if (counter == COUNTER_TRANSMIT_WAIT)
+        return READING_BUSY_PLACES - 1;
+    return counter + (counter >= COUNTER_SYMBOL_ERROR && counter < COUNTER_TRANSMIT_WAIT);
+}
+
+static inline struct count reading_count(const struct reading *reading, enum counter counter)
+{
+    unsigned place = reading_place(counter);
+    if (place < READING_BUSY_PLACES)
+        return reading->busy[place];
+    place -= READING_BUSY_PLACES;
+    return reading->quiet && place < reading->quiet->length ? reading->quiet->counts[place]
+                                                            : (struct count){0};
 }
 
 /* These three give 0 where the reading has none; has_total and has_delta tell that from zero. */
 
 static inline uint64_t reading_raw(const struct reading *reading, enum counter counter)
 {
-    return reading->has_total & COUNTER_BIT(counter) ? reading->places[reading_place(counter)].raw
-                                                     : 0;
+    return reading->has_total & COUNTER_BIT(counter) ? reading_count(reading, counter).raw : 0;
 }
 
 static inline uint64_t reading_total(const struct reading *reading, enum counter counter)
 {
-    return reading->has_total & COUNTER_BIT(counter) ? reading->places[reading_place(counter)].total
-                                                     : 0;
+    return reading->has_total & COUNTER_BIT(counter) ? reading_count(reading, counter).total : 0;
 }
 
 static inline uint64_t reading_delta(const struct reading *reading, enum counter counter)
 {
-    return reading->has_delta & COUNTER_BIT(counter) ? reading->places[reading_place(counter)].delta
-                                                     : 0;
+    return reading->has_delta & COUNTER_BIT(counter) ? reading_count(reading, counter).delta : 0;
 }
 
-/* For sources that restore a reading. The counter must be one that the port's fabric has. */
+/* For sources that restore a reading. */
 void reading_set_total(struct reading *reading, enum counter counter, uint64_t raw, uint64_t total);
 void reading_set_delta(struct reading *reading, enum counter counter, uint64_t delta);
 

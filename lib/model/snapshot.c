@@ -15,6 +15,12 @@ struct snapshot *snapshot_ref(const struct snapshot *snapshot)
     return g_atomic_rc_box_acquire((struct snapshot *)snapshot);
 }
 
+static void clear_readings(struct snapshot *snapshot, uint32_t first, uint32_t end)
+{
+    for (uint32_t port = first; snapshot->readings && port < end; port++)
+        reading_clear(&snapshot->readings[port]);
+}
+
 static void clear(void *pointer)
 {
     struct snapshot *snapshot = pointer;
@@ -23,6 +29,7 @@ static void clear(void *pointer)
     g_hash_table_unref(snapshot->index_by_guid);
     g_free(snapshot->nodes);
     g_free(snapshot->ports);
+    clear_readings(snapshot, 0, snapshot->known_port_count);
     g_free(snapshot->readings);
     g_free(snapshot->managers);
 }
@@ -208,6 +215,7 @@ static void sort_nodes(struct snapshot *snapshot, int64_t forget_before_us)
     for (uint32_t old = 0; old < snapshot->known_node_count; old++) {
         struct node node = snapshot->nodes[old];
         if (is_forgotten(&node, forget_before_us)) {
+            clear_readings(snapshot, node.first_port, node_end_port(&node));
             node_release(&node);
             continue;
         }
@@ -280,7 +288,9 @@ void snapshot_carry_readings(struct snapshot *snapshot, const struct snapshot *l
             uint32_t old = old_node == NO_INDEX
                                ? NO_INDEX
                                : node_port(&last->nodes[old_node], snapshot->ports[port].number);
-            snapshot->readings[port] = old == NO_INDEX ? (struct reading){0} : last->readings[old];
+            reading_clear(&snapshot->readings[port]);
+            if (old != NO_INDEX)
+                snapshot->readings[port] = reading_copy(&last->readings[old]);
             reading_expire(&snapshot->readings[port]);
         }
     }

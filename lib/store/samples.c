@@ -174,10 +174,10 @@ void samples_recall(const struct samples *samples, struct snapshot *snapshot)
         uint32_t chunk = sqlite3_column_int(row, 0);
         struct packed in = layout_column_blob(row, 1);
         for (unsigned i = 0; i < chunk_rows(samples, chunk); i++) {
-            struct reading reading;
+            g_auto(Reading) reading = {0};
             codec_get_reading(&in, &reading, snapshot->taken_at_us - snapshot->steady_us);
             if (ports[chunk * BLOCK_ROWS + i] != NO_INDEX)
-                snapshot->readings[ports[chunk * BLOCK_ROWS + i]] = reading;
+                snapshot->readings[ports[chunk * BLOCK_ROWS + i]] = reading_copy(&reading);
         }
         if (in.failed)
             database_report_damage(database, "last_reading");

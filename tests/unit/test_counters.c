@@ -254,6 +254,32 @@ static void test_totals_are_exact(void)
     }
 }
 
+/* Copies share storage: a write to one must show in no other, nor in another counter. */
+static void test_copies_are_independent(void)
+{
+    enum { COPIES = 4 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(g_test_rand_int());
+    struct reading readings[COPIES] = {0};
+    uint64_t totals[COPIES][COUNTER_COUNT] = {0};
+    for (int step = 0; step < 2000; step++) {
+        int to = g_rand_int_range(random, 0, COPIES), from = g_rand_int_range(random, 0, COPIES);
+        enum counter written = g_rand_int_range(random, 0, COUNTER_COUNT);
+        if (to != from && !g_rand_int_range(random, 0, 8)) {
+            reading_clear(&readings[to]);
+            readings[to] = reading_copy(&readings[from]);
+            memcpy(totals[to], totals[from], sizeof totals[to]);
+        }
+        totals[to][written] = g_rand_int_range(random, 0, 3);
+        reading_set_total(&readings[to], written, 0, totals[to][written]);
+        for (int copy = 0; copy < COPIES; copy++)
+            for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+                g_assert_cmpuint(reading_total(&readings[copy], counter), ==,
+                                 totals[copy][counter]);
+    }
+    for (int copy = 0; copy < COPIES; copy++)
+        reading_clear(&readings[copy]);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -274,5 +300,6 @@ int main(int argc, char **argv)
     g_test_add_func("/counters/shared-lid-is-not-read", test_shared_lid_is_not_read);
     g_test_add_func("/counters/excluded-node-is-left-alone", test_excluded_node_is_left_alone);
     g_test_add_func("/counters/totals-are-exact", test_totals_are_exact);
+    g_test_add_func("/counters/copies-are-independent", test_copies_are_independent);
     return g_test_run();
 }

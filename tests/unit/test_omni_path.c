@@ -14,19 +14,6 @@ static struct scene *new_scene(void)
     return scene_new(fabric, NULL);
 }
 
-static void test_no_two_counters_of_a_kind_share_a_place(void)
-{
-    for (enum fabric_kind kind = 0; kind < FABRIC_KIND_COUNT; kind++) {
-        bool is_taken[READING_PLACES] = {0};
-        for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-            if (!counter_exists(counter, kind))
-                continue;
-            g_assert_false(is_taken[reading_place(counter)]);
-            is_taken[reading_place(counter)] = true;
-        }
-    }
-}
-
 static void test_each_counter(void)
 {
     g_autoptr(Scene) scene = new_scene();
@@ -105,7 +92,6 @@ static void test_dropped_lane_is_slow(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/omni_path/places", test_no_two_counters_of_a_kind_share_a_place);
     g_test_add_func("/omni_path/each_counter", test_each_counter);
     g_test_add_func("/omni_path/unread_counters_are_unknown", test_unread_counters_are_unknown);
     g_test_add_func("/omni_path/a_byte_saturates", test_a_byte_saturates);

@@ -52,6 +52,7 @@ static void test_history_equals_the_sweeps(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(g_test_rand_int());
     g_autoptr(Scene) scene = scene_new_tree("interval = 3");
     g_autoptr(GArray) written = g_array_new(FALSE, FALSE, sizeof(struct reading));
+    g_array_set_clear_func(written, (GDestroyNotify)reading_clear);
     uint32_t host = scene_port(scene, "gpu064", 1), leaf = scene->sim->fabric->ports[host].peer;
     scene_add_store(scene);
     /* Its series begins in the middle of a block. */
@@ -72,7 +73,7 @@ static void test_history_equals_the_sweeps(void)
         uint32_t seen =
             snapshot_find_port(scene->seen, snapshot_port_key(scene->sim->fabric, host));
         struct reading reading =
-            seen == NO_INDEX ? (struct reading){0} : scene->seen->readings[seen];
+            seen == NO_INDEX ? (struct reading){0} : reading_copy(&scene->seen->readings[seen]);
         g_array_append_val(written, reading);
     }
     assert_history(scene, host, written);
