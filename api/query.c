@@ -86,26 +86,31 @@ static bool run_on_reader(struct ticket *ticket, GError **failure)
     database_watch(reader, NULL, NULL);
     if (!database_finish(reader, failure))
         return false;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+    g_mutex_lock(&pool->lock);
     g_ptr_array_insert(pool->readers, 0, g_steal_pointer(&reader));
+    g_mutex_unlock(&pool->lock);
     return true;
+}
+
+static void refuse_as_unavailable(struct ticket *ticket, const GError *failure)
+{
+    g_clear_error(&ticket->error);
+    if (ticket->pool->stopping)
+        query_refuse(&ticket->error, MHD_HTTP_SERVICE_UNAVAILABLE, "the daemon is stopping");
+    else if (failure && !is_overdue(ticket))
+        query_refuse(&ticket->error, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", failure->message);
+    else
+        query_refuse(&ticket->error, MHD_HTTP_SERVICE_UNAVAILABLE,
+                     "the query was stopped after %d s: ask for less, or try again later",
+                     DEADLINE_SECONDS);
 }
 
 static void work(void *pointer, void *unused)
 {
     struct ticket *ticket = pointer;
     g_autoptr(GError) failure = NULL;
-    if (is_overdue(ticket) || !run_on_reader(ticket, &failure)) {
-        g_clear_error(&ticket->error);
-        if (!is_overdue(ticket))
-            query_refuse(&ticket->error, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", failure->message);
-        else if (ticket->pool->stopping)
-            query_refuse(&ticket->error, MHD_HTTP_SERVICE_UNAVAILABLE, "the daemon is stopping");
-        else
-            query_refuse(&ticket->error, MHD_HTTP_SERVICE_UNAVAILABLE,
-                         "the query was stopped after %d s: ask for less, or try again later",
-                         DEADLINE_SECONDS);
-    }
+    if (is_overdue(ticket) || !run_on_reader(ticket, &failure))
+        refuse_as_unavailable(ticket, failure);
     MHD_resume_connection(ticket->connection);
 }
 
@@ -197,6 +202,7 @@ void query_pool_free(struct query_pool *pool)
 
 void query_pool_forget(struct query_pool *pool, struct MHD_Connection *connection)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+    g_mutex_lock(&pool->lock);
     g_hash_table_remove(pool->tickets, connection);
+    g_mutex_unlock(&pool->lock);
 }

@@ -200,7 +200,8 @@ enum exit_code command_job(int argc, char **argv)
         {0},
     };
     const struct command_syntax syntax = {
-        "Rank the links of a job's hosts, given as a Slurm host list. Exits 1 if any is suspect.",
+        "Rank the links of a job's hosts, given as a Slurm host list. Exits 1 if any is suspect,\n"
+        "and otherwise 3 if a host was not found or a link could not be read.",
         "HOSTLIST", 1, entries, .asks_daemon = true};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
@@ -214,5 +215,10 @@ enum exit_code command_job(int argc, char **argv)
         client_print(answer);
     else
         print_job(client, answer);
-    return client_number(answer, "suspect_links") > 0 ? EXIT_FINDINGS : EXIT_CLEAN;
+    if (client_number(answer, "suspect_links") > 0)
+        return EXIT_FINDINGS;
+    return client_number(answer, "links_incomplete") > 0 ||
+                   json_array_size(json_object_get(answer, "unknown_hosts"))
+               ? EXIT_UNKNOWN
+               : EXIT_CLEAN;
 }

@@ -92,9 +92,20 @@ static bool run(GError **error)
     return true;
 }
 
+/*
+ * Each sweep frees a snapshot of tens of megabytes. By default glibc would learn to keep such
+ * blocks, in a heap for each thread, and the daemon would settle at nearly twice the size.
+ */
+static void return_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    mallopt(M_ARENA_MAX, 1);
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
+    return_freed_memory();
     log_start();
     /* Left to adapt, glibc keeps the memory of several freed snapshots. */
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);

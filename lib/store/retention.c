@@ -7,9 +7,12 @@ enum { STEPS_AT_ONCE = 4, ROWS_A_STEP = 2000 };
 /* The rest of the cap is for the open block, which is stored twice over while it closes. */
 static const double SHARE_OF_CAP = 0.95;
 
-/* What is dropped when the database is full, while any is older than this, before anything else. */
+/* In a full database, each resolution keeps this much for as long as a coarser one has more. */
 static const int64_t FLOORS_US[RESOLUTION_COUNT] = {6 * G_TIME_SPAN_HOUR, 2 * G_TIME_SPAN_DAY,
                                                     14 * G_TIME_SPAN_DAY, 60 * G_TIME_SPAN_DAY};
+
+/* After that only the newest events are spared: they may not have been read yet. */
+static const int64_t LAST_FLOORS_US[RESOLUTION_COUNT] = {[RESOLUTION_DAY] = G_TIME_SPAN_HOUR};
 
 /* The rules read error_increase back after a restart, for a window of up to a day. */
 static const int64_t MIN_INCREASES_US = G_TIME_SPAN_DAY + G_TIME_SPAN_MINUTE;
@@ -120,8 +123,6 @@ static struct size measure(struct database *database)
 
 static bool make_room(struct database *database, double max_bytes, int64_t now_us)
 {
-    /* Even then the newest events stay: they may not have been read yet. */
-    static const int64_t LAST_FLOORS_US[RESOLUTION_COUNT] = {[RESOLUTION_DAY] = G_TIME_SPAN_HOUR};
     struct size size = measure(database);
     return size.file_bytes - size.free_bytes > max_bytes * SHARE_OF_CAP &&
            (drop_one(database, FLOORS_US, now_us) || drop_one(database, LAST_FLOORS_US, now_us));
@@ -135,6 +136,6 @@ void retention_apply(struct database *database, const struct store_policy *polic
             break;
     /* Giving pages back means moving others, so those that will soon be used again are kept. */
     struct size size = measure(database);
-    if (size.file_bytes > max_bytes || size.free_bytes > MAX(size.file_bytes / 4, max_bytes / 64))
+    if (size.file_bytes > max_bytes || size.free_bytes > MAX(size.file_bytes / 4.0, max_bytes / 64))
         database_run(database, "PRAGMA incremental_vacuum(2048)", "");
 }

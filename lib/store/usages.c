@@ -94,7 +94,7 @@ static void fill_chunk(struct usage *usages, const uint32_t *ports, unsigned cou
 
 static struct usage *new_unknown(const struct snapshot *snapshot)
 {
-    struct usage *usages = g_new(struct usage, snapshot->known_port_count + 1);
+    struct usage *usages = g_new0(struct usage, snapshot->known_port_count + 1);
     for (uint32_t port = 0; port < snapshot->known_port_count; port++) {
         usages[port] = usage_nothing;
         usages[port].incomplete = true;
@@ -132,9 +132,9 @@ static void add_outages(struct database *database, struct time_range range,
         "GROUP BY guid, number",
         "ii", range.from_us, range.to_us);
     while (database_next(database, row)) {
-        uint32_t port = snapshot_recall_port(
-            snapshot, (struct port_key){sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1)});
-        if (port == NO_INDEX)
+        struct port_key key = {sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1)};
+        uint32_t port = snapshot_recall_port(snapshot, key);
+        if (port >= snapshot->known_port_count)
             continue;
         usages[port].flaps = fmax(usages[port].flaps, sqlite3_column_int(row, 2));
         usages[port].down_seconds = sqlite3_column_int64(row, 3) / 1e6;

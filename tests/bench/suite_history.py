@@ -25,15 +25,15 @@ def fill(bench: Bench, database: Path) -> None:
         [TOOLS / "fill_history", bench.dump("reference"), database, str(DAY), str(INTERVAL)],
         check=True, text=True, stdout=subprocess.PIPE)
     samples, seconds = map(float, result.stdout.split())
-    bench.figure("the whole file, a port sample", database.stat().st_size / samples, "bytes", at_most=24)
+    size = database.stat().st_size
+    bench.figure("the whole file, a port sample", size / samples, "bytes", at_most=24)
     bench.figure("storing a sweep", seconds * INTERVAL / DAY)
 
 
-def seconds_for(daemon: Daemon, path: str) -> float:
+def seconds_for(daemon: Daemon, path: str, *options: str) -> float:
     """By curl, which takes 50 MB faster than Python does."""
-    return median_of(lambda: float(subprocess.run(
-        ["curl", "-fsg", "--noproxy", "*", "-o", "/dev/null", "-w", "%{time_total}", daemon.url + path],
-        check=True, text=True, stdout=subprocess.PIPE).stdout), 9)
+    command = ["curl", "-fsg", "--noproxy", "*", "-o", "/dev/null", "-w", "%{time_total}", *options]
+    return median_of(lambda: float(subprocess.check_output([*command, daemon.url + path])), 9)
 
 
 def queries() -> list[tuple[str, str, float]]:
@@ -45,7 +45,8 @@ def queries() -> list[tuple[str, str, float]]:
         ("one port's day, by five minutes", f"/api/v1/{PORT}/history?last={DAY}&step=300", 0.02),
         ("the day's top 20", f"/api/v1/top?last={DAY}", 0.2),
         ("a 512-host job of a day, up to now", f"/api/v1/job?hosts={JOB}&last={DAY}", 0.2),
-        ("a 512-host job of two hours, in the past", f"/api/v1/job?hosts={JOB}&last=7200&to={then}", 0.2),
+        ("a 512-host job of two hours, in the past",
+         f"/api/v1/job?hosts={JOB}&last=7200&to={then}", 0.2),
         ("past topology: every link", f"/api/v1/links?limit=100000&at={then}", 0.2),
         ("past topology: the fat tree", f"/api/v1/fattree?at={then}", 0.2),
         ("every link's traffic, now", "/api/v1/traffic", 0.5),
@@ -93,8 +94,8 @@ def measure_memory(bench: Bench, folder: Path) -> None:
             daemon.text(path)
         daemon.wait_for_sweeps()
         time.sleep(1)  # for that sweep to be stored
-        bench.figure("resident memory between sweeps", memory_mib(daemon, "VmRSS"), "MiB", at_most=64)
-        bench.figure("resident memory at its peak", memory_mib(daemon, "VmHWM"), "MiB")
+        for when, field in ("between sweeps", "VmRSS"), ("at its peak", "VmHWM"):
+            bench.figure(f"resident memory {when}", memory_mib(daemon, field), "MiB", at_most=64)
 
 
 def measure(bench: Bench, folder: Path) -> None:
@@ -102,13 +103,15 @@ def measure(bench: Bench, folder: Path) -> None:
         daemon.wait_for_sweeps(2)
         for work, path, limit in queries():
             bench.figure(work, seconds_for(daemon, path), at_most=limit)
-        bench.figure("single-port reads, under wrk", reads_a_second(daemon, 5), "/s", at_least=20000)
+        bench.figure("the same with gzip",
+                     seconds_for(daemon, "/metrics?detail=full", "-H", "Accept-Encoding: gzip"))
+        bench.figure("single-port reads under wrk", reads_a_second(daemon, 5), "/s", at_least=20000)
         under_load(bench, daemon)
     measure_memory(bench, folder)
 
 
 def run(bench: Bench) -> None:
-    bench.heading("History: reference fabric, a day of modelled traffic on every port (5 GB, some minutes)")
+    bench.heading("History: reference fabric, a day of modelled traffic (5 GB, some minutes)")
     folder = bench.scratch()
     fill(bench, folder / "fabwatch.db")
     measure(bench, folder)

@@ -33,19 +33,27 @@ def place(end):
     return end["guid"], end["port"]
 
 
+def ends(link):
+    return frozenset((place(link["a"]), place(link["b"])))
+
+
+def fill(folder, *arguments):
+    subprocess.run([TOOLS / "fill_history", folder / "topology", folder / "fabwatch.db",
+                    *map(str, arguments)], check=True, capture_output=True)
+
+
 @pytest.fixture(scope="module")
 def past(tmp_path_factory):
     folder = tmp_path_factory.mktemp("past")
     topology, settings = write_fat_tree(folder / "topology", 8, 4), folder / "conf"
     settings.write_text("keep_sweeps = 6h\nkeep_five_minutes = 24h\n")
-    subprocess.run([TOOLS / "fill_history", topology, folder / "fabwatch.db", "172800", "100", settings],
-                   check=True, capture_output=True)
+    fill(folder, 2 * 86400, 100, settings)
     with Daemon(folder, "--demo", "--from", topology, "--config", settings) as daemon:
         daemon.wait_until_ready()
         yield daemon
 
 
-@pytest.mark.parametrize("counter", ["transmit_data_bytes", "unicast_receive_packets", "transmit_wait"])
+@pytest.mark.parametrize("counter", ["transmit_data_bytes", "receive_packets", "transmit_wait"])
 def test_every_step_tells_the_same(past, counter):
     query = f"{HISTORY}?counter={counter}&from={ago(4, 17)}&to={ago(1, 3)}"
     sweeps = past.get(query)
@@ -56,16 +64,18 @@ def test_every_step_tells_the_same(past, counter):
         assert max(filter(None, stepped["peak_per_second"]), default=0) == pytest.approx(
             max(filter(None, sweeps["mean_per_second"]), default=0), rel=2e-4)
     table = rows(past.text(f"/api/v1/{query}&format=csv"))
-    assert [[row["time"], int(row[counter]) if row[counter] else None] for row in table] == sweeps["points"]
+    assert sweeps["points"] == [[row["time"], int(row[counter]) if row[counter] else None]
+                                for row in table]
 
 
 def test_older_ranges_come_in_whole_periods(past):
     yesterday = past.get(f"{HISTORY}?from={ago(12, 2)}&to={ago(10, 2)}")
-    assert (yesterday["step_seconds"], yesterday["from"], yesterday["to"]) == (300, ago(12, 5), ago(10))
+    assert yesterday["step_seconds"] == 300
+    assert (yesterday["from"], yesterday["to"]) == (ago(12, 5), ago(10))
     before = past.get(f"{HISTORY}?from={ago(40, 2)}&to={ago(30, 2)}&step=60")
     assert (before["step_seconds"], before["from"], before["to"]) == (3600, ago(41), ago(30))
     assert len(before["points"]) == 11 and all(increase for _, increase in before["points"])
-    assert past.get(f"{HISTORY}?from=2001-01-01T00:00:00Z&to=2002-01-01T00:00:00Z&step=1")["points"] == []
+    assert past.get(f"{HISTORY}?from={ago(9000)}&to={ago(100)}&step=1")["points"] == []
 
 
 def test_top_agrees_with_each_port_s_history(past):
@@ -79,10 +89,11 @@ def test_top_agrees_with_each_port_s_history(past):
         100 * total(sent) / (25e9 * (29 * 3600 + 47 * 60)), rel=0.005)
 
     worst, = past.get(f"top?metric=errors&by=port&{span}")["items"]
-    errors = total(past.get(f"ports/{worst['guid']}/{worst['port']}/history?counter=symbol_error&{span}"))
+    port = f"ports/{worst['guid']}/{worst['port']}"
+    errors = total(past.get(f"{port}/history?counter=symbol_error&{span}"))
     cable, = past.get(f"top?metric=errors&{span}")["items"]
     assert worst["errors"] == cable["errors"] == errors > 0
-    assert {place(cable["a"]), place(cable["b"])} == {place(worst), place(worst["peer"])}
+    assert ends(cable) == {place(worst), place(worst["peer"])}
     tiers = past.get(f"top?metric=errors&by=tier&{span}")["items"]
     assert sorted((tier["name"], tier["links"]) for tier in tiers) == [
         ("access", 64), ("rank 0-1", 64), ("rank 1-2", 64)]
@@ -93,8 +104,7 @@ def test_top_agrees_with_each_port_s_history(past):
 def test_a_lost_link_shows_in_every_view_of_its_time(past):
     """A link is down for ten minutes in each twenty."""
     moments = [ago(3, minutes) for minutes in (20, 10, 0)]
-    links = [{frozenset((place(link["a"]), place(link["b"]))) for link in past.items(f"links?at={at}&limit=50")}
-             for at in moments]
+    links = [set(map(ends, past.items(f"links?at={at}&limit=50"))) for at in moments]
     up = 0 if len(links[0]) == 192 else 1
     (before, then), (lost,) = moments[up:up + 2], links[up] - links[up + 1]
     guid, port = min(lost)
@@ -103,7 +113,7 @@ def test_a_lost_link_shows_in_every_view_of_its_time(past):
     finding, = past.get(f"diff?from={before}&to={then}")["findings"]
     assert finding["rule"] == "cable-missing" and set(map(place, finding["subjects"])) == lost
     flapped, = past.get(f"top?metric=flaps&from={before}&to={then}")["items"]
-    assert {place(flapped["a"]), place(flapped["b"])} == lost and flapped["flaps"] == 1
+    assert ends(flapped) == lost and flapped["flaps"] == 1
     traffic = past.get(f"traffic?from={before}&to={then}")
     down, = (link for link in (dict(zip(traffic["link_columns"], row)) for row in traffic["links"])
              if not link["up"])
@@ -117,6 +127,14 @@ def test_a_job_s_links_are_those_between_its_hosts(past, hosts, access, uplinks,
     job = past.get(f"job?hosts={hosts},absent7")
     assert (job["access_links"], job["uplinks"], len(job["leaves"])) == (access, uplinks, leaves)
     assert job["unknown_hosts"] == ["absent7"]
+
+
+def test_a_job_is_clean_only_if_all_of_it_was_seen(tmp_path):
+    with Daemon(tmp_path, "--demo", "--interval", 0.2) as daemon:
+        daemon.wait_until_ready()
+        wait_for(lambda: daemon.items("top"), "some history")
+        fabwatch("job", "gpu001", "--url", daemon.url)
+        assert "absent7" in fabwatch("job", "gpu001,absent7", "--url", daemon.url, expect=3).stdout
 
 
 @pytest.mark.parametrize("resource, status, named", [
@@ -152,18 +170,19 @@ def test_export_and_backup(past, tmp_path):
     copy = tmp_path / "copy.db"
     fabwatch("backup", "--db", past.database, copy)
     assert "exists already" in fabwatch("backup", "--db", past.database, copy, expect=2).stderr
-    span = ("--from", ago(3), "--to", ago(1))
+    span = ("--db", copy, "--from", ago(3), "--to", ago(1))
     expected = total(past.get(f"{HISTORY}?from={ago(3)}&to={ago(1)}"))
     for every in "sweep", "5m", "1h":
-        table = rows(fabwatch("export", "--db", copy, "--node", "leaf0-0", "--every", every, *span).stdout)
+        table = rows(fabwatch("export", "--node", "leaf0-0", "--every", every, *span).stdout)
         assert {row["guid"] for row in table} == {LEAF}
-        assert sum(int(row["transmit_data_bytes"]) for row in table if row["port"] == "1") == expected
-    assert len(rows(fabwatch("export", "--db", copy, "--every", "1h", *span).stdout)) == 2 * 384
+        sent = [int(row["transmit_data_bytes"]) for row in table if row["port"] == "1"]
+        assert sum(sent) == expected
+    assert len(rows(fabwatch("export", "--every", "1h", *span).stdout)) == 2 * 384
     assert "--every 1h" in fabwatch("export", "--db", copy, "--last", "2d", expect=2).stderr
     assert "missing.db" in fabwatch("export", "--db", tmp_path / "missing.db", expect=2).stderr
 
     database = sqlite3.connect(copy)
-    assert database.execute("SELECT count(*) FROM link_log WHERE until IS NULL").fetchone() == (384,)
+    assert len(database.execute("SELECT * FROM link_log WHERE until IS NULL").fetchall()) == 384
     database.close()
     copy.rename(tmp_path / "fabwatch.db")
     with Daemon(tmp_path, "--demo", "--from", past.database.parent / "topology") as restored:
@@ -172,7 +191,8 @@ def test_export_and_backup(past, tmp_path):
 
 def test_the_command_line_takes_local_times(past):
     tokyo = fake_host() | {"TZ": "JST-9"}
-    answer = fabwatch_json("top", "--url", past.url, "--to", ago(2 - 9)[:19], "--last", "30m", env=tokyo)
+    answer = fabwatch_json("top", "--url", past.url, "--to", ago(2 - 9)[:19], "--last", "30m",
+                           env=tokyo)
     assert (answer["from"], answer["to"]) == (ago(2, 30), ago(2))
     assert "--from" in fabwatch("top", "--url", past.url, "--from", "tuesday", expect=2).stderr
 
@@ -197,8 +217,7 @@ def test_history_follows_a_position(tmp_path):
     topology = write_fat_tree(tmp_path / "topology", 8, 4)
     adapter = "0x0c42a10300000010"
     successors = {LEAF: "0xb8cef60399999990", adapter: "0x0c42a10399999990"}
-    subprocess.run([TOOLS / "fill_history", topology, tmp_path / "fabwatch.db", "500", "10"],
-                   check=True, capture_output=True)
+    fill(tmp_path, 500, 10)
     known = None
     for old, new in [(None, None), *successors.items()]:
         if old:
@@ -206,13 +225,14 @@ def test_history_follows_a_position(tmp_path):
         with Daemon(tmp_path, "--demo", "--from", topology, "--interval", 0.2) as daemon:
             then = daemon.wait_for_sweeps(2)["swept_at"]
             wait_for(lambda: daemon.get(f"{HISTORY}?to={then}")["points"][-1][0] == then, "storing")
-            known = known or {guid: (then, daemon.get(f"ports/{guid}/1/history?to={then}")["points"])
-                              for guid in successors}
+            known = known or {
+                guid: (then, daemon.get(f"ports/{guid}/1/history?to={then}")["points"])
+                for guid in successors}
             if old:
                 until, points = known[old]
                 for guid in old, new:
                     assert daemon.get(f"ports/{guid}/1/history?to={until}")["points"] == points
                     assert daemon.get(f"ports/{guid}/1/history?to={then}")["points"][-1][1] > 0
-                assert old in {item["guid"] for item in daemon.get(f"top?by=port&limit=999&to={until}")["items"]}
-                assert any(event["type"] == "node-added" for event in daemon.items(f"events?guid={new}&port=1"))
+                assert (old, 1) in map(place, daemon.items(f"top?by=port&limit=999&to={until}"))
+                assert daemon.items(f"events?guid={new}&port=1&type=node-added")
                 assert not daemon.items(f"events?guid={new}&to={until}")

@@ -51,7 +51,8 @@ def test_monitoring_goes_on_and_storing_resumes(tmp_path, trouble):
             assert daemon.get(PORT)["counters"] != live and stored(daemon) == before
             assert daemon.request("/readyz")[0].status == 200
             wait_for(lambda: daemon.items("alerts?rule=counter-threshold"), "the bad cable's alert")
-        wait_for(lambda: not is_failing(daemon) and len(stored(daemon)) > len(before) + 2, "storing")
+        wait_for(lambda: not is_failing(daemon) and len(stored(daemon)) > len(before) + 2,
+                 "storing to resume")
         assert stored(daemon)[len(before)][1] is None
         assert len(daemon.items("alerts?rule=storage-failing&state=all")) == 1
         assert any("not being stored" in event["message"] for event in daemon.items("events"))
