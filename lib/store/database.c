@@ -126,6 +126,9 @@ bool database_finish(struct database *database, GError **error)
     /* A statement left part-read would keep the transaction open. */
     g_hash_table_foreach(database->statements, reset_statement, NULL);
     execute(database, "COMMIT");
+    /* A reader's cache would be void after the next sweep anyway. */
+    if (database->lock_fd < 0)
+        sqlite3_db_release_memory(database->connection);
     if (!database->failure)
         return true;
     sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);

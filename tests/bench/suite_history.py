@@ -84,10 +84,10 @@ def memory_mib(daemon: Daemon, field: str) -> float:
 
 
 def measure_memory(bench: Bench, folder: Path) -> None:
-    """On ibsim, since the embedded simulator would be counted too."""
+    """On ibsim without the tap, since that or the embedded simulator would be counted too."""
     with contextlib.closing(sqlite3.connect(folder / "fabwatch.db")) as database, database:
         database.execute("UPDATE fabric SET simulated = 0")
-    environment = bench.fabric("reference").environment(bench.tap())
+    environment = bench.fabric("reference").environment()
     with Daemon(folder, "--interval", 3, env=environment) as daemon:
         daemon.wait_for_sweeps(3)
         for _, path, _ in queries():

@@ -23,6 +23,7 @@ static uint32_t far_switch(const struct snapshot *snapshot, uint32_t port)
 
 struct search {
     struct job *job;
+    uint32_t *far_switches;        /* by port */
     bool *is_listed;               /* by port */
     bool *is_leaf, *leads_to_leaf; /* by node */
     uint32_t *distance, *order;    /* likewise; from one leaf, and nearest first */
@@ -40,7 +41,7 @@ static void list_link(struct search *search, uint32_t port, bool is_access)
 static void add_adapter(struct search *search, const struct node *adapter)
 {
     for (uint32_t port = adapter->first_port; port < node_end_port(adapter); port++) {
-        uint32_t leaf = far_switch(search->job->snapshot, port);
+        uint32_t leaf = search->far_switches[port];
         list_link(search, port, true);
         if (leaf == NO_INDEX || search->is_leaf[leaf])
             continue;
@@ -74,7 +75,7 @@ static uint32_t measure_from(struct search *search, uint32_t leaf)
     for (uint32_t i = 0; i < reached; i++) {
         const struct node *node = &snapshot->nodes[search->order[i]];
         for (uint32_t port = node->first_port; port < node_end_port(node); port++) {
-            uint32_t next = far_switch(snapshot, port);
+            uint32_t next = search->far_switches[port];
             if (next != NO_INDEX && search->distance[next] == NO_INDEX) {
                 search->distance[next] = search->distance[search->order[i]] + 1;
                 search->order[reached++] = next;
@@ -93,7 +94,7 @@ static void add_paths_from(struct search *search, uint32_t leaf)
         const struct node *node = &snapshot->nodes[index];
         search->leads_to_leaf[index] = search->is_leaf[index];
         for (uint32_t port = node->first_port; port < node_end_port(node); port++) {
-            uint32_t next = far_switch(snapshot, port);
+            uint32_t next = search->far_switches[port];
             if (next == NO_INDEX || search->distance[next] != search->distance[index] + 1 ||
                 !search->leads_to_leaf[next])
                 continue;
@@ -114,7 +115,10 @@ struct job *job_new(const struct snapshot *snapshot, const GPtrArray *host_names
     g_autofree bool *is_listed = g_new0(bool, snapshot->known_port_count + 1);
     g_autofree bool *is_leaf = g_new0(bool, nodes), *leads_to_leaf = g_new0(bool, nodes);
     g_autofree uint32_t *distance = g_new(uint32_t, nodes), *order = g_new(uint32_t, nodes);
-    struct search search = {job, is_listed, is_leaf, leads_to_leaf, distance, order};
+    g_autofree uint32_t *far_switches = g_new0(uint32_t, snapshot->known_port_count + 1);
+    for (uint32_t port = 0; port < snapshot->known_port_count; port++)
+        far_switches[port] = far_switch(snapshot, port);
+    struct search search = {job, far_switches, is_listed, is_leaf, leads_to_leaf, distance, order};
     add_hosts(&search, host_names);
     for (unsigned i = 0; i < job->leaves->len; i++)
         add_paths_from(&search, g_array_index(job->leaves, struct job_leaf, i).node);
