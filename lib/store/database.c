@@ -255,8 +255,8 @@ bool database_back_up(struct database *database, const char *path, GError **erro
     database_run(database, "VACUUM INTO ?", "t", partial);
     bool copied = !database->failure && fsync(fd) == 0 && rename(partial, path) == 0;
     if (!copied) {
-        error_set(error, "cannot copy to %s: %s", path,
-                  database->failure ? database->failure->message : g_strerror(errno));
+        error_set(error, "cannot copy %s to %s: %s", database->path, path,
+                  database->failure ? sqlite3_errmsg(database->connection) : g_strerror(errno));
         g_clear_error(&database->failure);
         unlink(partial);
     }

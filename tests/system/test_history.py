@@ -1,6 +1,8 @@
 """History over HTTP and on the command line, on two made-up days that retention has thinned."""
+import contextlib
 import csv
 import io
+import socket
 import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -164,6 +166,19 @@ def test_a_crowd_of_queries_is_answered_or_turned_away(past):
 
     with ThreadPoolExecutor(90) as pool:
         assert set(pool.map(ask, range(180))) - {503} == {ask(0)}
+
+
+def test_the_daemon_stops_cleanly_in_the_midst_of_queries(tmp_path):
+    with Daemon(tmp_path, "--demo") as daemon, contextlib.ExitStack() as stack:
+        daemon.wait_until_ready()
+        clients = [stack.enter_context(socket.create_connection(("127.0.0.1", daemon.port)))
+                   for _ in range(40)]
+        for client in clients:
+            client.sendall(b"GET /api/v1/traffic?last=60 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        for client in clients[1::2]:
+            client.close()
+        assert clients[0].recv(4) == b"HTTP"
+        daemon.stop()
 
 
 def test_export_and_backup(past, tmp_path):

@@ -239,6 +239,27 @@ static void test_the_journal_is_kept_for_its_time(void)
     g_assert_cmpint(ask(scene, "SELECT count(*) FROM port"), ==, scene->seen->known_port_count);
 }
 
+static int is_out_of_time(void *checks_left)
+{
+    return --*(int *)checks_left < 0;
+}
+
+static void test_a_query_can_be_stopped(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_add_store(scene);
+    scene_sweep(scene);
+    g_autofree char *path = scene_database_path(scene);
+    g_autoptr(Database) reader = database_open_reader(path, NULL);
+    for (int checks = 0; checks <= 1000; checks += 1000) {
+        database_watch(reader, is_out_of_time, &(int){checks});
+        database_begin(reader);
+        snapshot_unref(topology_read(reader));
+        database_watch(reader, NULL, NULL);
+        g_assert_cmpint(database_finish(reader, NULL), ==, checks > 0);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -251,5 +272,6 @@ int main(int argc, char **argv)
     g_test_add_func("/store/a-jobs-troubles-are-ranked", test_a_job_s_troubles_are_ranked);
     g_test_add_func("/store/the-journal-is-kept-for-its-time",
                     test_the_journal_is_kept_for_its_time);
+    g_test_add_func("/store/a-query-can-be-stopped", test_a_query_can_be_stopped);
     return g_test_run();
 }
