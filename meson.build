@@ -32,6 +32,7 @@ libconfuse = dependency('libconfuse')
 libcurl = dependency('libcurl')
 libevent = [dependency('libevent_core'), dependency('libevent_pthreads')]
 libmicrohttpd = dependency('libmicrohttpd')
+libsystemd = dependency('libsystemd')
 sqlite = dependency('sqlite3')
 zlib = dependency('zlib')
 libm = cc.find_library('m')
@@ -44,7 +45,12 @@ subdir('api')
 subdir('daemon')
 subdir('cli')
 
-executable('fabwatchd', daemon_main, dependencies: daemon, install: true)
-executable('fabwatch', cli_sources, dependencies: cli_dependencies, install: true)
+fabwatchd = executable('fabwatchd', daemon_main, dependencies: daemon, install: true)
+fabwatch = executable('fabwatch', cli_sources, dependencies: cli_dependencies, install: true)
 
-subdir('tests')
+subdir('packaging')
+subdir('systemd')
+
+if get_option('tests')
+  subdir('tests')
+endif

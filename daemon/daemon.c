@@ -4,6 +4,7 @@
 #include "config/token.h"
 #include "daemon/actions.h"
 #include "daemon/monitor.h"
+#include "daemon/service.h"
 #include "daemon/state_path.h"
 #include "model/error.h"
 
@@ -141,7 +142,9 @@ bool daemon_run(const struct daemon_options *options, GError **error)
         .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     bool started = start(&daemon, error);
     if (started) {
+        struct service *service = service_start(daemon.loop, daemon.monitors);
         event_base_dispatch(daemon.loop);
+        service_stop(service);
         g_message("stopping");
     }
     stop(&daemon);

@@ -1,4 +1,4 @@
-daemon_uses = [api, sim, libcurl, libevent]
+daemon_uses = [api, sim, libcurl, libevent, libsystemd]
 daemon = declare_dependency(
   link_with: static_library('daemon',
     'actions.c',
@@ -8,6 +8,7 @@ daemon = declare_dependency(
     'delivery/courier.c', 'delivery/message.c', 'delivery/notifier.c', 'delivery/outbox.c',
     'delivery/transfers.c',
     'monitor.c',
+    'service.c',
     'plan_judge.c',
     'daemon.c', 'judge.c', 'log.c', 'recorder.c', 'state_path.c', 'watch.c',
     dependencies: daemon_uses),

@@ -20,6 +20,7 @@ struct monitor {
     struct event *on_report, *on_overdue;
     struct recorder *recorder;
     struct watch *watch;
+    int64_t reported_at_us; /* monotonic */
 
     /* Guards the rest, which a server thread touches while it applies a change. */
     GMutex lock;
@@ -27,7 +28,8 @@ struct monitor {
     struct judge *judge;
     struct courier *courier;
     struct vitals vitals;
-    char *blindness; /* as last logged */
+    char *blindness;      /* as last logged */
+    struct census census; /* of the last sweep that worked */
 };
 
 static void publish(struct monitor *monitor)
@@ -69,19 +71,50 @@ static void expect_report(struct monitor *monitor)
                                                                  OVERDUE_MARGIN_SECONDS});
 }
 
-static void log_sight(struct monitor *monitor, const struct sweep_report *report)
+static void describe_sight(const struct monitor *monitor, GString *out)
 {
-    if (report->failure && g_strcmp0(report->failure, monitor->blindness) != 0) {
-        g_warning("%s: cannot see the fabric, and will keep trying: %s", monitor->name,
-                  report->failure);
-    } else if (report->snapshot && (monitor->blindness || !monitor->vitals.sweeps)) {
-        struct census census = snapshot_census(report->snapshot);
-        g_message("%s: watching %u switches, %u adapters and %u links%s", monitor->name,
-                  census.nodes[NODE_SWITCH], census.nodes[NODE_ADAPTER], census.links,
-                  report->snapshot->simulated ? ", all simulated" : "");
-    }
+    const struct census *census = &monitor->census;
+    g_string_append_printf(out, "%s: ", monitor->name);
+    if (monitor->blindness)
+        g_string_append_printf(out, "cannot see the fabric, and will keep trying: %s",
+                               monitor->blindness);
+    else if (!monitor->vitals.sweeps)
+        g_string_append(out, "waiting for the first sweep");
+    else
+        g_string_append_printf(out, "watching %u switches, %u adapters and %u links%s",
+                               census->nodes[NODE_SWITCH], census->nodes[NODE_ADAPTER],
+                               census->links, monitor->vitals.simulated ? ", all simulated" : "");
+}
+
+static void note_sight(struct monitor *monitor, const struct sweep_report *report)
+{
+    if (report->snapshot)
+        monitor->census = snapshot_census(report->snapshot);
+    bool is_first = report->snapshot && monitor->vitals.sweeps == 1;
+    if (!is_first && g_strcmp0(report->failure, monitor->blindness) == 0)
+        return;
     g_free(monitor->blindness);
     monitor->blindness = g_strdup(report->failure);
+    g_autoptr(GString) line = g_string_new(NULL);
+    describe_sight(monitor, line);
+    g_log(NULL, report->failure ? G_LOG_LEVEL_WARNING : G_LOG_LEVEL_MESSAGE, "%s", line->str);
+}
+
+void monitor_describe(struct monitor *monitor, GString *out)
+{
+    g_mutex_lock(&monitor->lock);
+    describe_sight(monitor, out);
+    if (monitor->vitals.storage_failing)
+        g_string_append(out, "; cannot write its database");
+    if (monitor->vitals.reload_failed)
+        g_string_append(out, "; the last reload was refused");
+    g_mutex_unlock(&monitor->lock);
+}
+
+bool monitor_is_stuck(const struct monitor *monitor, int64_t grace_us)
+{
+    return g_get_monotonic_time() - monitor->reported_at_us >
+           monitor->config->interval_us + grace_us;
 }
 
 static void handle_report(struct monitor *monitor, const struct sweep_report *report)
@@ -89,7 +122,8 @@ static void handle_report(struct monitor *monitor, const struct sweep_report *re
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&monitor->lock);
     const struct snapshot *snapshot = report->snapshot;
     g_autofree char *storage_failure = recorder_failure(monitor->recorder);
-    log_sight(monitor, report);
+    monitor->vitals.sweeps += snapshot != NULL;
+    note_sight(monitor, report);
     record(monitor, judge_sweep(monitor->judge,
                                 &(struct judge_case){
                                     monitor->config, snapshot, report->failure, storage_failure,
@@ -99,7 +133,6 @@ static void handle_report(struct monitor *monitor, const struct sweep_report *re
 
     struct vitals *vitals = &monitor->vitals;
     vitals->seeing = snapshot;
-    vitals->sweeps += snapshot != NULL;
     vitals->failed_sweeps += !snapshot;
     vitals->sweep_stats = report->stats;
     vitals->storage_failing = storage_failure;
@@ -110,10 +143,11 @@ static void handle_report(struct monitor *monitor, const struct sweep_report *re
     expect_report(monitor);
 }
 
-static void on_report(evutil_socket_t unused, short what, void *monitor)
+static void on_report(evutil_socket_t unused, short what, void *pointer)
 {
-    for (struct sweep_report *report;
-         (report = watch_take_report(((struct monitor *)monitor)->watch));) {
+    struct monitor *monitor = pointer;
+    for (struct sweep_report *report; (report = watch_take_report(monitor->watch));) {
+        monitor->reported_at_us = g_get_monotonic_time();
         handle_report(monitor, report);
         sweep_report_free(report);
     }
@@ -204,6 +238,7 @@ static struct monitor *assemble(const struct config *config, const struct monito
                                 event_new(setup->loop, -1, 0, on_report, monitor),
                                 evtimer_new(setup->loop, on_overdue, monitor),
                                 recorder_start(store),
+                                .reported_at_us = g_get_monotonic_time(),
                                 .judge = judge,
                                 .vitals.simulated = setup->demo};
     g_mutex_init(&monitor->lock);

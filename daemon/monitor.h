@@ -28,6 +28,15 @@ void monitor_stop(struct monitor *monitor);
 /* Borrowed. For the loop's thread. */
 const struct config *monitor_config(const struct monitor *monitor);
 
+/*
+ * Whether the next sweep is later than `grace_us`. A sweep that fails has ended, so a monitor that
+ * is blind but still trying is not stuck. For the loop's thread.
+ */
+bool monitor_is_stuck(const struct monitor *monitor, int64_t grace_us);
+
+/* Appends what it sees, in one line. */
+void monitor_describe(struct monitor *monitor, GString *out);
+
 /* NULL stands for a reload that was refused. */
 void monitor_configure(struct monitor *monitor, const struct config *config);
 

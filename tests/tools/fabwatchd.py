@@ -6,18 +6,19 @@ import signal
 import subprocess
 import uuid
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Optional, Sequence, Union
 
 from places import BUILD, Environment, fake_host, wait_for
 
 
 class Daemon:
-    def __init__(self, folder: Path, *arguments: object, env: Optional[Environment] = None) -> None:
+    def __init__(self, folder: Path, *arguments: object, env: Optional[Environment] = None,
+                 command: Sequence[Union[str, Path]] = (BUILD / "fabwatchd",)) -> None:
         self.log_path = folder / f"fabwatchd-{uuid.uuid4().hex[:8]}.log"
         self.database = folder / "fabwatch.db"
         with open(self.log_path, "w") as log:
             self.process = subprocess.Popen(
-                [BUILD / "fabwatchd", "--listen", "127.0.0.1:0", "--db", self.database,
+                [*command, "--listen", "127.0.0.1:0", "--db", self.database,
                  *map(str, arguments)], stderr=log, cwd=folder, env=env or fake_host())
         listening = self.wait_for_log(r"listening on (https?://127\.0\.0\.1:(\d+))")
         self.url, self.port = listening[1], int(listening[2])
