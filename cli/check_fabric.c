@@ -7,7 +7,6 @@
 #include "checks/drift/drift.h"
 #include "checks/health/coverage.h"
 #include "formats/plan.h"
-#include "mad/umad_transport.h"
 #include "model/error.h"
 
 #include <string.h>
@@ -106,7 +105,7 @@ static struct source *open_source(struct run *run, GError **error)
         return NULL;
     struct source *source = &run->own_source;
     source->config = config_ref(job->source.config);
-    source->transport = umad_transport_new(&request, source->config->pkey_index);
+    source->transport = config_new_port_transport(source->config, &request);
     source->sweeper = sweeper_new(source->transport, &source->config->sweep, NULL);
     return source;
 }
@@ -161,10 +160,11 @@ static bool has_rule(const GPtrArray *findings, const char *rule, enum severity 
 static bool judge(struct run *run, GError **error)
 {
     const struct check_job *job = run->job;
-    if (job->thresholds_path && !thresholds_apply_to(&job->thresholds, run->fabric->kind))
+    const struct check_limits *limits = &job->limits[run->fabric->kind];
+    if (limits->path && !thresholds_apply_to(&limits->thresholds, run->fabric->kind))
         return error_set(error, "%s sets no limit for a counter that this kind of fabric has",
-                         job->thresholds_path);
-    health_judge(&(struct health_case){run->fabric, job->selection.reports, &job->thresholds,
+                         limits->path);
+    health_judge(&(struct health_case){run->fabric, job->selection.reports, &limits->thresholds,
                                        run->marks,
                                        .needs_counters = job->mode != CHECK_BASELINE && !run->plan},
                  run->faults);

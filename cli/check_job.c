@@ -19,12 +19,22 @@ struct preparation {
     bool is_omni_path;         /* and so FastFabric's default files apply */
 };
 
-static bool is_omni_path(const struct source *source, const GArray *local_ports)
+static bool is_omni_path(const struct source *source)
 {
-    for (unsigned i = 0; local_ports && i < local_ports->len; i++)
-        if (g_array_index(local_ports, struct local_port, i).is_omni_path)
+    return (source->file ? source->file->kind : source->transport->kind) == FABRIC_OMNI_PATH;
+}
+
+static bool names_omni_path_port(const struct preparation *work)
+{
+    const struct check_job *job = work->job;
+    for (unsigned i = 0; job->is_live && job->ports_named && i < job->ports->len; i++) {
+        struct local_port_request request;
+        if (port_spec_resolve(g_array_index(job->ports, struct port_spec, i), work->local_ports,
+                              &request, NULL) &&
+            request.kind == FABRIC_OMNI_PATH)
             return true;
-    return source->file && source->file->kind == FABRIC_OMNI_PATH;
+    }
+    return false;
 }
 
 static bool load_ports_file(GArray *ports, const char *name, GError **error)
@@ -58,9 +68,12 @@ static bool read_named_ports(const struct preparation *work, GArray *ports, GErr
 static bool choose_ports(const struct preparation *work, GError **error)
 {
     struct check_job *job = work->job;
-    bool is_chosen = work->common->adapter || work->common->port != -1;
+    bool is_chosen = work->common->adapter || work->common->port != -1 || work->common->opa_fe;
     if (is_chosen && (work->own->ports || work->own->ports_file))
-        return error_set(error, "-C and -P choose one port, so they cannot go with -p or -t");
+        return error_set(error, "%s, so %s cannot go with -p or -t",
+                         work->common->opa_fe ? "--opa-fe chooses one fabric"
+                                              : "-C and -P choose one port",
+                         work->common->opa_fe ? "it" : "they");
     if (!is_chosen && !read_named_ports(work, job->ports, error))
         return false;
     job->ports_named = job->ports->len;
@@ -116,20 +129,18 @@ static bool choose_history(const struct preparation *work, GError **error)
     return true;
 }
 
-static bool choose_thresholds(const struct preparation *work, GError **error)
+static bool choose_limits(const struct preparation *work, enum fabric_kind kind, GError **error)
 {
-    struct check_job *job = work->job;
-    const struct config *config = job->source.config;
-    job->thresholds = config->thresholds;
-    job->thresholds_path = g_strdup(work->own->thresholds);
-    if (!job->thresholds_path && work->is_omni_path && !config->sets_limits) {
+    struct check_limits *limits = &work->job->limits[kind];
+    const struct config *config = work->job->source.config;
+    limits->thresholds = *config_thresholds(config, kind);
+    limits->path = g_strdup(work->own->thresholds);
+    if (!limits->path && kind == FABRIC_OMNI_PATH && work->is_omni_path && !config->sets_limits) {
         g_autofree char *shipped = fastfabric_path("opamon.conf");
-        job->thresholds = thresholds_omni_path();
         if (g_file_test(shipped, G_FILE_TEST_EXISTS))
-            job->thresholds_path = g_steal_pointer(&shipped);
+            limits->path = g_steal_pointer(&shipped);
     }
-    return !job->thresholds_path ||
-           thresholds_file_read(&job->thresholds, job->thresholds_path, error);
+    return !limits->path || thresholds_file_read(&limits->thresholds, limits->path, error);
 }
 
 static bool choose_plans(const struct preparation *work, GError **error)
@@ -185,10 +196,14 @@ bool check_job_prepare(struct check_job *job, const struct options *common,
     preload_baseline(&work);
     if (!source_open(&job->source, common, error))
         return false;
-    work.is_omni_path = is_omni_path(&job->source, local_ports);
-    return choose_ports(&work, error) && choose_directory(&work, error) &&
-           choose_history(&work, error) && choose_thresholds(&work, error) &&
-           choose_reports(&work, error) && choose_plans(&work, error);
+    work.is_omni_path = is_omni_path(&job->source);
+    if (!choose_ports(&work, error))
+        return false;
+    work.is_omni_path |= names_omni_path_port(&work);
+    return choose_directory(&work, error) && choose_history(&work, error) &&
+           choose_limits(&work, FABRIC_INFINIBAND, error) &&
+           choose_limits(&work, FABRIC_OMNI_PATH, error) && choose_reports(&work, error) &&
+           choose_plans(&work, error);
 }
 
 void check_job_clear(struct check_job *job)
@@ -198,7 +213,8 @@ void check_job_clear(struct check_job *job)
     g_clear_pointer(&job->ports, g_array_unref);
     g_free(job->directory);
     g_free(job->history);
-    g_free(job->thresholds_path);
+    for (enum fabric_kind kind = 0; kind < FABRIC_KIND_COUNT; kind++)
+        g_free(job->limits[kind].path);
     g_strfreev(job->plans);
 }
 

@@ -8,6 +8,11 @@
 
 enum check_mode { CHECK_COMPARE, CHECK_BASELINE, CHECK_HEALTH };
 
+struct check_limits {
+    char *path; /* NULL if they come from no file */
+    struct thresholds thresholds;
+};
+
 struct check_job {
     enum check_mode mode;
     struct source source; /* for port 0:0, or where no port is named */
@@ -18,8 +23,7 @@ struct check_job {
     struct preload *preload; /* may be NULL */
     char *history;           /* the folder in it for failures; NULL to keep none */
     struct selection selection;
-    char *thresholds_path; /* NULL if they come from no file */
-    struct thresholds thresholds;
+    struct check_limits limits[FABRIC_KIND_COUNT];
     char **plans; /* paths in which %P stands for the port; NULL for none */
     bool needs_plan;
     bool plans_named; /* if not, a plan that is absent is no error */

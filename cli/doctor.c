@@ -17,9 +17,10 @@ static void describe_local_ports(GPtrArray *findings)
             findings_add(findings, "local-port", SEVERITY_INFO, "%s %s", name, objection);
         else
             findings_add(findings, "local-port", SEVERITY_INFO,
-                         "%s is InfiniBand, in state %s, with LID %u; it is %s of the management "
+                         "%s is %s, in state %s, with LID %u; it is %s of the management "
                          "partition",
-                         name, port_state_names[port->state], port->lid,
+                         name, fabric_kind_titles[port->is_omni_path],
+                         port_state_names[port->state], port->lid,
                          port->is_full_member    ? "a full member"
                          : port->pkey_index >= 0 ? "only a limited member"
                                                  : "no member");
@@ -35,6 +36,12 @@ static void describe_sight(const struct source *source, const struct snapshot *f
         "%s shows %u switches, %u adapters and %u links, and the counters of %u of %u ports",
         source->transport->name, census.nodes[NODE_SWITCH], census.nodes[NODE_ADAPTER],
         census.links, census.ports_read, census.ports_wanted);
+    if (fabric->kind == FABRIC_OMNI_PATH) {
+        findings_add(findings, "visibility", SEVERITY_INFO,
+                     "this is Omni-Path, as its manager sees it: no device is asked directly, and "
+                     "routes and P_Keys are not read");
+        return;
+    }
     struct sweep_stats stats = sweeper_stats(source->sweeper);
     const struct mad_stats *smp = &stats.mads[MAD_SMI], *pma = &stats.mads[MAD_GSI];
     findings_add(findings, "visibility", SEVERITY_INFO,
@@ -60,7 +67,7 @@ enum exit_code command_doctor(int argc, char **argv)
             "doctor examines this host's view of a fabric, so --from does not apply");
 
     g_autoptr(GPtrArray) findings = findings_new();
-    if (!options.demo)
+    if (!options.demo && !*source.config->opa.address.host)
         describe_local_ports(findings);
     g_autoptr(Snapshot) fabric = source_sweep(&source, SWEEP_LINKS | SWEEP_COUNTERS, &error);
     if (fabric) {

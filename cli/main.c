@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "opa/transport.h"
 #include "output.h"
 
 #include <errno.h>
@@ -68,6 +69,7 @@ static enum exit_code run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    opa_reader_take_over(argc, argv);
     /* Only the character set: numbers in our output never follow the locale. */
     setlocale(LC_CTYPE, "");
     enum exit_code code = run(argc, argv);

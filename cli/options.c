@@ -21,6 +21,9 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
          "Read the fabric through this adapter", "ADAPTER"},
         {"port", 'P', 0, G_OPTION_ARG_INT, &options->port, "Read the fabric through this port",
          "PORT"},
+        {"opa-fe", 0, 0, G_OPTION_ARG_STRING, &options->opa_fe,
+         "Read the fabric from this Omni-Path Fabric Executive", "HOST:PORT"},
+        {"opa-no-tls", 0, 0, G_OPTION_ARG_NONE, &options->opa_no_tls, "Ask it without TLS", NULL},
         {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from, "Read a file, not the live fabric",
          "FILE"},
         {"demo", 0, 0, G_OPTION_ARG_NONE, &options->demo, "Read a simulated fabric", NULL},
@@ -63,6 +66,8 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
                          options->arguments[most], program);
     if (given < syntax->argument_count)
         return error_set(error, "usage: %s [OPTION...] %s", program, syntax->argument_names);
+    if ((options->from || options->demo) && options->opa_fe)
+        return error_set(error, "--opa-fe cannot go with %s", options->demo ? "--demo" : "--from");
     if ((options->from || options->demo) && (options->adapter || options->port != -1))
         return error_set(error, "-C and -P choose a live port, so they cannot go with %s",
                          options->demo ? "--demo" : "--from");
@@ -72,6 +77,7 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
 void options_clear(struct options *options)
 {
     g_free(options->adapter);
+    g_free(options->opa_fe);
     g_free(options->from);
     g_free(options->config);
     g_free(options->node_name_map);

@@ -7,6 +7,8 @@
 struct options {
     char *adapter;
     int port; /* -1 when not given */
+    char *opa_fe;
+    gboolean opa_no_tls;
     char *from;
     gboolean demo;
     char *config;

@@ -15,9 +15,12 @@ static bool show(void *pointer)
         return true;
     struct sweep_stats stats = sweeper_stats(progress->sweeper);
     const struct mad_stats *smp = &stats.mads[MAD_SMI], *pma = &stats.mads[MAD_GSI];
-    fprintf(stderr, CLEAR_LINE "%s: %" PRIu64 " queries, %" PRIu64 " unanswered",
-            pma->sent ? "Reading counters" : "Discovering the fabric", smp->sent + pma->sent,
-            smp->timeouts + pma->timeouts);
+    if (!smp->sent && !pma->sent)
+        fputs(CLEAR_LINE "Asking the fabric's manager", stderr);
+    else
+        fprintf(stderr, CLEAR_LINE "%s: %" PRIu64 " queries, %" PRIu64 " unanswered",
+                pma->sent ? "Reading counters" : "Discovering the fabric", smp->sent + pma->sent,
+                smp->timeouts + pma->timeouts);
     progress->due_at_us = now_us + PERIOD_US;
     progress->shown = true;
     return true;

@@ -9,7 +9,9 @@ struct tables *route_source_read(struct source *source, const struct snapshot *f
                                  const char *path, unsigned lid, GError **error)
 {
     if (fabric->kind != FABRIC_INFINIBAND) {
-        error_set(error, "routes can only be followed on InfiniBand");
+        error_set(
+            error,
+            "routes can only be followed on InfiniBand; for Omni-Path, use opareport -o route");
         return NULL;
     }
     if (path)

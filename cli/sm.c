@@ -81,6 +81,8 @@ static void print_text(const struct snapshot *fabric, const GPtrArray *findings)
         puts(fabric->managers_read ? "No port runs a subnet manager."
                                    : "This source does not say where the subnet managers are.");
     }
+    if (fabric->kind == FABRIC_OMNI_PATH)
+        puts("LIDs, MTUs, VLs and P_Keys are not checked on Omni-Path.");
     puts(findings->len ? "" : "\nNothing found.");
     output_findings(findings);
 }

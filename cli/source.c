@@ -13,6 +13,8 @@ static struct config *load_config(const struct options *options, GError **error)
     const struct config_override overrides[] = {
         {"-C", "adapter", options->adapter},
         {"-P", "port", port},
+        {"--opa-fe", "opa_fe", options->opa_fe},
+        {"--opa-no-tls", "opa_tls", options->opa_no_tls ? "off" : NULL},
         {"--node-name-map", "node_name_map", options->node_name_map},
         {0},
     };
@@ -31,7 +33,7 @@ bool source_open(struct source *source, const struct options *options, GError **
         source->transport = &sim_demo_new(source->file, NULL)->transport;
         g_clear_pointer(&source->file, snapshot_unref);
     } else if (!source->file) {
-        source->transport = config_new_transport(source->config, 0);
+        source->transport = config_new_transport(source->config, NULL);
     } else if (source->config->sweep.names) {
         name_map_apply(source->config->sweep.names, source->file);
     }

@@ -119,7 +119,8 @@ static void note_changes(struct judge *judge, const struct judge_case *sweep,
 
     g_array_unref(batch->increases);
     batch->increases =
-        error_news_gather(judge->news, judge->snapshot, now, sweep->steady_us, sweep->config->thresholds.insisted, judge->errors);
+        error_news_gather(judge->news, judge->snapshot, now, sweep->steady_us,
+                          config_thresholds(sweep->config, now->kind)->insisted, judge->errors);
     if (!judge->watched_since_us)
         judge->watched_since_us = sweep->wall_us;
     judge->cables = cables_rank(now, judge->errors, sweep->wall_us - judge->watched_since_us);
@@ -148,7 +149,7 @@ static void run_rules(struct judge *judge, const struct judge_case *sweep, GPtrA
     const struct snapshot *fabric = sweep->snapshot;
     check_fat_tree(judge, sweep, findings);
     struct rulebook book = {sweep->config->rules, fabric, judge->tree};
-    struct thresholds thresholds = sweep->config->thresholds;
+    struct thresholds thresholds = *config_thresholds(sweep->config, fabric->kind);
     thresholds.book = &book;
     outages_check(fabric, judge->tree, findings);
     links_check_down(fabric, findings);

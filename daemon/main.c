@@ -3,6 +3,7 @@
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "model/error.h"
+#include "opa/transport.h"
 
 #include <locale.h>
 #include <malloc.h>
@@ -13,8 +14,8 @@ enum { LARGE_BLOCK_BYTES = 1 << 20 };
 
 /* Static, because they are parsed once and last as long as the process. */
 static char *config_path, *listen_on, *database, *interval, *link_interval, *adapter, *port;
-static char *node_name_map, *from, *webhook, *alertmanager;
-static gboolean demo, check_config, version;
+static char *node_name_map, *from, *webhook, *alertmanager, *opa_fe;
+static gboolean opa_no_tls, demo, check_config, version;
 
 static const GOptionEntry entries[] = {
     {"config", 0, 0, G_OPTION_ARG_FILENAME, &config_path, "Read this configuration", "FILE"},
@@ -29,6 +30,9 @@ static const GOptionEntry entries[] = {
      "URL"},
     {"adapter", 'C', 0, G_OPTION_ARG_STRING, &adapter, "Use this adapter", "ADAPTER"},
     {"port", 'P', 0, G_OPTION_ARG_STRING, &port, "Use this port", "PORT"},
+    {"opa-fe", 0, 0, G_OPTION_ARG_STRING, &opa_fe, "Ask this Omni-Path Fabric Executive",
+     "HOST:PORT"},
+    {"opa-no-tls", 0, 0, G_OPTION_ARG_NONE, &opa_no_tls, "Ask it without TLS", NULL},
     {"node-name-map", 0, 0, G_OPTION_ARG_FILENAME, &node_name_map, "Name nodes from this file",
      "FILE"},
     {"demo", 0, 0, G_OPTION_ARG_NONE, &demo, "Watch a simulated fabric", NULL},
@@ -43,10 +47,10 @@ static const GOptionEntry entries[] = {
 static bool parse_arguments(int argc, char **argv, GError **error)
 {
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_summary(context,
-                                 "Watches an InfiniBand fabric without changing it, and serves "
-                                 "what it finds over HTTP.\nRuns in the foreground. SIGHUP "
-                                 "reloads the configuration.");
+    g_option_context_set_summary(
+        context, "Watches InfiniBand and Omni-Path fabrics without changing them, "
+                 "and serves what it finds over HTTP.\nRuns in the foreground. SIGHUP "
+                 "reloads the configuration.");
     g_option_context_add_main_entries(context, entries, NULL);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return false;
@@ -54,6 +58,8 @@ static bool parse_arguments(int argc, char **argv, GError **error)
         return error_set(error, "unexpected argument '%s'; see 'fabwatchd --help'", argv[1]);
     if (from && !demo)
         return error_set(error, "--from needs --demo: a file is served as a simulated fabric");
+    if (demo && opa_fe)
+        return error_set(error, "--opa-fe cannot go with --demo");
     if (demo && (adapter || port))
         return error_set(error, "-C and -P choose a live port, so they cannot go with --demo");
     return true;
@@ -70,6 +76,8 @@ static bool run(GError **error)
         {"--alertmanager", "alertmanager", alertmanager},
         {"-C", "adapter", adapter},
         {"-P", "port", port},
+        {"--opa-fe", "opa_fe", opa_fe},
+        {"--opa-no-tls", "opa_tls", opa_no_tls ? "off" : NULL},
         {"--node-name-map", "node_name_map", node_name_map},
         {0},
     };
@@ -104,6 +112,7 @@ static void return_freed_memory(void)
 
 int main(int argc, char **argv)
 {
+    opa_reader_take_over(argc, argv);
     setlocale(LC_CTYPE, "");
     return_freed_memory();
     log_start();

@@ -214,9 +214,13 @@ static struct mad_transport *open_demo(const char *file, GError **error)
 static struct mad_transport *open_port(const struct config *config,
                                        const struct snapshot *remembered, GError **error)
 {
-    uint32_t port = remembered ? snapshot_find_port(remembered, remembered->local) : NO_INDEX;
-    g_autoptr(MadTransport) transport =
-        config_new_transport(config, port == NO_INDEX ? 0 : remembered->ports[port].guid);
+    g_autoptr(MadTransport) transport = config_new_transport(config, remembered);
+    if (remembered && remembered->kind != transport->kind) {
+        error_set(error, "the database of '%s' holds an %s fabric, and this is %s; give it another",
+                  config->name, fabric_kind_titles[remembered->kind],
+                  fabric_kind_titles[transport->kind]);
+        return NULL;
+    }
     g_autoptr(GError) failure = NULL;
     if (transport->ops->prepare(transport, &failure)) {
         g_message("%s: reading the fabric through %s", config->name, transport->name);

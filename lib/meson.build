@@ -3,6 +3,7 @@ lib_include = include_directories('.')
 
 subdir('model')
 subdir('mad')
+subdir('opa')
 subdir('sim')
 subdir('formats')
 subdir('sweep')

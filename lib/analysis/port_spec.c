@@ -97,6 +97,7 @@ bool port_spec_resolve(struct port_spec spec, const GArray *ports,
         adapters += starts_adapter(ports, i);
         if (spec.adapter ? adapters == spec.adapter : i + 1 == spec.port) {
             request->adapter = port->adapter;
+            request->kind = local_port_kind(port->adapter);
             request->number = spec.adapter ? request->number : port->number;
             return true;
         }

@@ -8,6 +8,7 @@
 #include "mad/umad_transport.h"
 #include "model/error.h"
 #include "model/text.h"
+#include "opa/transport.h"
 #include "report/fattree_options.h"
 
 #include <string.h>
@@ -19,6 +20,8 @@
 enum { DAY = 86400, LIMIT_NOT_WRITTEN = INT_MIN };
 
 const char *const metrics_detail_names[METRICS_DETAIL_COUNT + 1] = {"summary", "core", "full"};
+
+static const char *const off_or_on[] = {"off", "on", NULL};
 
 static bool parse_name(const char *text, void *field, GError **error)
 {
@@ -57,6 +60,13 @@ static const struct setting fixed_settings[] = {
     {NULL, "metrics_detail", SETTING_CHOICE, AT(metrics_detail), .choices = metrics_detail_names},
     {NULL, "adapter", SETTING_TEXT, AT(adapter)},
     {NULL, "port", SETTING_INTEGER, AT(port), 0, NODE_MAX_PORTS},
+    {NULL, "opa_fe", SETTING_CUSTOM, AT(opa.address), .parse = opa_parse_address},
+    {NULL, "opa_tls", SETTING_CHOICE, AT(opa.uses_tls), .choices = off_or_on},
+    {NULL, "opa_ca_file", SETTING_PATH, AT(opa.ca_file)},
+    {NULL, "opa_certificate", SETTING_PATH, AT(opa.certificate)},
+    {NULL, "opa_key", SETTING_PATH, AT(opa.key)},
+    {NULL, "opa_server_name", SETTING_TEXT, AT(opa.server_name)},
+    {NULL, "opa_timeout", SETTING_DURATION, AT(opa.timeout_us), 0.1, 600},
     {NULL, "interval", SETTING_DURATION, AT(interval_us), 0.1, DAY},
     {NULL, "link_interval", SETTING_DURATION, AT(link_interval_us), 0.1, DAY},
     {NULL, "verify_period", SETTING_DURATION, AT(sweep.verify_period_us), 1, DAY},
@@ -129,6 +139,7 @@ static struct config *new_with_defaults(void)
         .metrics_detail = METRICS_FULL,
         .port = LOCAL_PORT_ANY,
         .pkey_index = UMAD_TRANSPORT_FIND_PKEY,
+        .opa = {.uses_tls = true, .timeout_us = 4 * G_TIME_SPAN_SECOND},
         .interval_us = 10 * G_TIME_SPAN_SECOND,
         .link_interval_us = 5 * G_TIME_SPAN_SECOND,
         .sweep = sweep_default_settings,
@@ -172,19 +183,55 @@ static bool read_m_key(const char *path, uint64_t *m_key, GError **error)
 }
 
 /* A limit that is written in the configuration overrides the thresholds file's. */
-static bool settle_thresholds(struct config *config, GError **error)
+static bool apply_limits(struct config *config, struct thresholds *thresholds, GError **error)
 {
     config->sets_limits = config->thresholds_file;
     if (config->thresholds_file &&
-        !thresholds_file_read(&config->thresholds, config->thresholds_file, error))
+        !thresholds_file_read(thresholds, config->thresholds_file, error))
         return false;
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
         if (config->written_limits[counter] != LIMIT_NOT_WRITTEN) {
-            config->thresholds.limits[counter] = config->written_limits[counter];
+            thresholds->limits[counter] = config->written_limits[counter];
             config->sets_limits = true;
         }
     }
     return true;
+}
+
+static bool settle_thresholds(struct config *config, GError **error)
+{
+    config->omni_path_thresholds = thresholds_omni_path();
+    config->omni_path_thresholds.window_us = config->thresholds.window_us;
+    return apply_limits(config, &config->thresholds, error) &&
+           apply_limits(config, &config->omni_path_thresholds, error);
+}
+
+static bool is_given(const struct config_override *overrides, const char *setting)
+{
+    for (; overrides && overrides->option; overrides++)
+        if (overrides->value && strcmp(overrides->setting, setting) == 0)
+            return true;
+    return false;
+}
+
+/* A source on the command line takes the place of the file's, whichever way each is reached. */
+static bool settle_source(struct config *config, const struct config_override *overrides,
+                          GError **error)
+{
+    bool port_given = is_given(overrides, "adapter") || is_given(overrides, "port");
+    bool manager_given = is_given(overrides, "opa_fe");
+    if (port_given && manager_given)
+        return error_set(error, "-C and -P choose a port, so they cannot go with --opa-fe");
+    if (port_given)
+        config->opa.address = (struct opa_address){0};
+    if (manager_given) {
+        g_clear_pointer(&config->adapter, g_free);
+        config->port = LOCAL_PORT_ANY;
+    }
+    if (!*config->opa.address.host)
+        return !is_given(overrides, "opa_tls") || error_set(error, "--opa-no-tls needs --opa-fe");
+    return (!config->adapter && config->port == LOCAL_PORT_ANY) ||
+           error_set(error, "%s: opa_fe cannot go with adapter or port", config->path);
 }
 
 static bool read_plans(struct config *config, GError **error)
@@ -237,9 +284,11 @@ struct config *config_load(const char *path, const struct config_override *overr
     config->path = g_strdup(path);
     if (path && !settings_read_file(settings, path, config, error))
         return NULL;
-    for (; overrides && overrides->option; overrides++)
-        if (overrides->value && !apply_override(config, overrides, error))
+    for (const struct config_override *given = overrides; given && given->option; given++)
+        if (given->value && !apply_override(config, given, error))
             return NULL;
+    if (!settle_source(config, overrides, error))
+        return NULL;
     if (!http_check(&config->http, &config->listen, error)) {
         if (path)
             g_prefix_error(error, "%s: ", path);
@@ -317,6 +366,9 @@ const char *config_needs_restart(const struct config *running, const struct conf
         return "adapter";
     if (running->port != fresh->port)
         return "port";
+    const char *opa_setting = opa_endpoint_difference(&running->opa, &fresh->opa);
+    if (opa_setting)
+        return opa_setting;
     return running->pkey_index != fresh->pkey_index
                ? "pkey_index"
                : http_needs_restart(&running->http, &fresh->http);
@@ -324,12 +376,27 @@ const char *config_needs_restart(const struct config *running, const struct conf
 
 bool config_names_its_source(const struct config *config)
 {
-    return config->adapter;
+    return config->adapter || *config->opa.address.host;
 }
 
-struct mad_transport *config_new_transport(const struct config *config, uint64_t accustomed_guid)
+struct mad_transport *config_new_port_transport(const struct config *config,
+                                                const struct local_port_request *request)
 {
-    return umad_transport_new(
-        &(struct local_port_request){config->adapter, config->port, accustomed_guid},
-        config->pkey_index);
+    if (request->kind == FABRIC_INFINIBAND)
+        return umad_transport_new(request, config->pkey_index);
+    return opa_transport_new(&(struct opa_endpoint){.timeout_us = config->opa.timeout_us}, request);
+}
+
+struct mad_transport *config_new_transport(const struct config *config,
+                                           const struct snapshot *remembered)
+{
+    struct local_port_request request = {config->adapter, config->port};
+    if (*config->opa.address.host)
+        return opa_transport_new(&config->opa, &request);
+    uint32_t port = remembered ? snapshot_find_port(remembered, remembered->local) : NO_INDEX;
+    if (port != NO_INDEX)
+        request.accustomed_guid = remembered->ports[port].guid;
+    request.kind =
+        remembered && !config->adapter ? remembered->kind : local_port_kind(config->adapter);
+    return config_new_port_transport(config, &request);
 }

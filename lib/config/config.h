@@ -7,6 +7,7 @@
 #include "config/http.h"
 #include "mad/local_port.h"
 #include "model/plan.h"
+#include "opa/endpoint.h"
 #include "store/policy.h"
 #include "sweep/sweeper.h"
 
@@ -28,10 +29,11 @@ struct config {
 
     char *adapter;
     int port, pkey_index;
+    struct opa_endpoint opa;
     int64_t interval_us, link_interval_us;
     struct sweep_settings sweep;
 
-    struct thresholds thresholds;
+    struct thresholds thresholds, omni_path_thresholds;
     bool sets_limits; /* for any counter, itself or through a file */
     int64_t resolve_after_us, reboot_grace_us;
     GPtrArray *rules;     /* of struct rule_override; NULL for none */
@@ -84,5 +86,17 @@ const char *config_needs_restart(const struct config *running, const struct conf
 /* Whether it says which fabric it is for, instead of taking the first that it finds. */
 bool config_names_its_source(const struct config *config);
 
-/* A transport for the configured port, not yet opened. */
-struct mad_transport *config_new_transport(const struct config *config, uint64_t accustomed_guid);
+/* Each kind of fabric has its own defaults, beneath the limits that are set. */
+static inline const struct thresholds *config_thresholds(const struct config *config,
+                                                         enum fabric_kind kind)
+{
+    return kind == FABRIC_OMNI_PATH ? &config->omni_path_thresholds : &config->thresholds;
+}
+
+/* A transport for one of this host's ports, not yet opened. */
+struct mad_transport *config_new_port_transport(const struct config *config,
+                                                const struct local_port_request *request);
+
+/* The same for the configured source. With none, it prefers that of `remembered`, if not NULL. */
+struct mad_transport *config_new_transport(const struct config *config,
+                                           const struct snapshot *remembered);

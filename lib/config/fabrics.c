@@ -29,9 +29,10 @@ static bool check_distinct(const GPtrArray *configs, const struct config *added,
             return error_set(error, "%s: two fabrics are named '%s'; give each a name", added->path,
                              added->name);
         if (!config_names_its_source(other) || !config_names_its_source(added))
-            return error_set(error,
-                             "%s: where there are several fabrics, each must name its adapter",
-                             config_names_its_source(other) ? added->path : other->path);
+            return error_set(
+                error,
+                "%s: where there are several fabrics, each must name its adapter or its opa_fe",
+                config_names_its_source(other) ? added->path : other->path);
     }
     return true;
 }

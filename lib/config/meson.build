@@ -1,4 +1,4 @@
-config_uses = [report, sweep, libconfuse]
+config_uses = [opa, report, sweep, libconfuse]
 config = declare_dependency(
   link_with: static_library('config', 'alerting.c', 'fabrics.c',
     'config.c', 'http.c', 'settings.c', 'thresholds_file.c',

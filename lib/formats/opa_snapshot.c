@@ -4,10 +4,11 @@
  */
 #include "formats/readers.h"
 #include "formats/xml_file.h"
+#include "model/opa_codes.h"
 
 #include <string.h>
 
-enum { MANAGEMENT_VL = 15, PHYSICAL_CODE_OFFLINE = 9, PHYSICAL_CODE_TESTING = 11 };
+enum { MANAGEMENT_VL = 15 };
 enum { SWITCH_HAS_ENHANCED_PORT0 = 0x8 };
 
 /* Elements inside a record come before it, and wait here. */
@@ -109,20 +110,9 @@ static const char *const port_fields[] = {
     "P_KeyEnforcementInbound_Int", "P_KeyEnforcementOutbound_Int", "PortErrorAction", NULL};
 /* clang-format on */
 
-static enum physical_state decode_physical_state(unsigned code)
-{
-    if (code == PHYSICAL_CODE_OFFLINE)
-        return PHYSICAL_OFFLINE;
-    if (code == PHYSICAL_CODE_TESTING)
-        return PHYSICAL_TESTING;
-    return code < PHYSICAL_TESTING ? code : PHYSICAL_UNKNOWN;
-}
-
-/* Omni-Path allows LIDs past 16 bits. A LID identifies nothing here, so such a one is left out. */
 static uint16_t get_lid(struct xml_record *record, unsigned field)
 {
-    uint64_t lid = xml_number(record, field, UINT32_MAX);
-    return lid <= UINT16_MAX ? lid : 0;
+    return opa_narrow_lid(xml_number(record, field, UINT32_MAX));
 }
 
 static unsigned get_code(struct xml_record *record, unsigned field)
@@ -130,18 +120,20 @@ static unsigned get_code(struct xml_record *record, unsigned field)
     return xml_number(record, field, UINT16_MAX);
 }
 
-static void read_rates(struct xml_record *record, struct port *port)
+static void read_link(struct xml_record *record, struct port *port)
 {
-    port->widths_enabled = rate_decode_opa_widths(get_code(record, INFO_WIDTHS_ENABLED));
-    port->widths_supported = rate_decode_opa_widths(get_code(record, INFO_WIDTHS_SUPPORTED));
-    port->speeds_enabled = rate_decode_opa_speeds(get_code(record, INFO_SPEEDS_ENABLED));
-    port->speeds_supported = rate_decode_opa_speeds(get_code(record, INFO_SPEEDS_SUPPORTED));
-    if (!port_is_up(port))
-        return;
-    port->rate = rate_decode_opa_active(get_code(record, INFO_WIDTH), get_code(record, INFO_SPEED));
-    port->lanes_transmitting =
-        rate_decode_opa_active(get_code(record, INFO_WIDTH_TRANSMITTING), 0).lanes;
-    port->lanes_receiving = rate_decode_opa_active(get_code(record, INFO_WIDTH_RECEIVING), 0).lanes;
+    opa_decode_link(port, &(struct opa_link_codes){
+                              .state = get_code(record, INFO_STATE),
+                              .physical_state = get_code(record, INFO_PHYSICAL_STATE),
+                              .widths_enabled = get_code(record, INFO_WIDTHS_ENABLED),
+                              .widths_supported = get_code(record, INFO_WIDTHS_SUPPORTED),
+                              .width = get_code(record, INFO_WIDTH),
+                              .width_transmitting = get_code(record, INFO_WIDTH_TRANSMITTING),
+                              .width_receiving = get_code(record, INFO_WIDTH_RECEIVING),
+                              .speeds_enabled = get_code(record, INFO_SPEEDS_ENABLED),
+                              .speeds_supported = get_code(record, INFO_SPEEDS_SUPPORTED),
+                              .speed = get_code(record, INFO_SPEED),
+                          });
 }
 
 static void read_addressing(struct xml_record *record, struct port *port)
@@ -180,11 +172,8 @@ static bool take_port(void *context, struct xml_record *record, GError **error)
     struct reader *reader = context;
     struct port *port = &reader->port.port;
     port->number = xml_required_number(record, INFO_NUMBER, NODE_MAX_PORTS);
-    unsigned state = get_code(record, INFO_STATE);
-    port->state = state < PORT_STATE_COUNT ? state : PORT_UNKNOWN;
-    port->physical_state = decode_physical_state(get_code(record, INFO_PHYSICAL_STATE));
     read_addressing(record, port);
-    read_rates(record, port);
+    read_link(record, port);
     read_settings(record, port);
     g_array_append_val(reader->ports, reader->port);
     reader->port = (struct pending_port){0};

@@ -83,12 +83,6 @@ const struct route *mad_device_route(const struct mad_device *device);
 /* Copies the request. */
 void mad_engine_submit(struct mad_engine *engine, const struct mad_request *request);
 
-/* Called every few milliseconds during a run. Returning false ends the run early. */
-struct mad_watcher {
-    bool (*proceed)(void *data);
-    void *data;
-};
-
 /*
  * Runs until every request has its answer or its failure, and nothing is in flight. A run also ends
  * early when nothing at all has answered for a few seconds. Returns false if the port was lost.

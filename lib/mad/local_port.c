@@ -21,6 +21,12 @@ int local_port_find_pkey(const uint16_t *table, unsigned size, uint16_t pkey)
     return limited;
 }
 
+/* Its driver gives the link layer as InfiniBand, but its MADs are different. */
+static bool names_omni_path(const char *adapter)
+{
+    return g_str_has_prefix(adapter, "hfi");
+}
+
 static struct local_port describe(const umad_ca_t *device, const umad_port_t *port)
 {
     struct local_port local = {
@@ -30,8 +36,7 @@ static struct local_port describe(const umad_ca_t *device, const umad_port_t *po
         .state = MIN(port->state, PORT_ACTIVE),
         .physical_state = port->phys_state < PHYSICAL_STATE_COUNT ? port->phys_state : 0,
         .is_switch = device->node_type == NODE_SWITCH,
-        /* Its driver gives the link layer as InfiniBand, but its MADs are different. */
-        .is_omni_path = g_str_has_prefix(device->ca_name, "hfi"),
+        .is_omni_path = names_omni_path(device->ca_name),
         .lacks_smi = be32toh(port->capmask) & WIRE_PORT_HAS_NO_SMI,
         .pkey_index = local_port_find_pkey(port->pkeys, port->pkeys_size, PKEY_MANAGEMENT),
     };
@@ -114,6 +119,27 @@ static bool is_infiniband(const struct local_port *port)
            g_strv_contains((const char *[]){"InfiniBand", "IB", NULL}, port->link_layer);
 }
 
+static bool is_of_kind(const struct local_port *port, enum fabric_kind kind)
+{
+    return kind == FABRIC_OMNI_PATH ? port->is_omni_path : is_infiniband(port);
+}
+
+enum fabric_kind local_port_kind(const char *adapter)
+{
+    if (adapter)
+        return names_omni_path(adapter) ? FABRIC_OMNI_PATH : FABRIC_INFINIBAND;
+    g_autoptr(GArray) ports = local_port_list();
+    enum fabric_kind kind = FABRIC_INFINIBAND;
+    for (unsigned i = 0; i < ports->len; i++) {
+        const struct local_port *port = &g_array_index(ports, struct local_port, i);
+        if (is_infiniband(port))
+            return FABRIC_INFINIBAND;
+        if (port->is_omni_path)
+            kind = FABRIC_OMNI_PATH;
+    }
+    return kind;
+}
+
 static bool is_down(const struct local_port *port)
 {
     return !port->is_switch && port->physical_state != PHYSICAL_LINK_UP && port->state < PORT_INIT;
@@ -129,9 +155,7 @@ char *local_port_objection(const struct local_port *port)
 {
     if (port->number == LOCAL_PORT_ANY)
         return g_strdup("cannot be read from /sys/class/infiniband");
-    if (port->is_omni_path)
-        return g_strdup("is Omni-Path");
-    if (!is_infiniband(port))
+    if (!is_infiniband(port) && !port->is_omni_path)
         return g_strdup_printf("is %s", port->link_layer);
     if (port->is_smi_only)
         return g_strdup("is the subnet management device of another port");
@@ -157,6 +181,8 @@ static char *objection_to(const GArray *ports, const struct local_port *port,
     char *objection = local_port_objection(port);
     if (objection)
         return objection;
+    if (!is_of_kind(port, request->kind))
+        return g_strdup_printf("is %s; choose it with -C", fabric_kind_titles[port->is_omni_path]);
     if (!is_asked_for(port, request))
         return g_strdup("is usable, but not the one asked for");
     if (has_accustomed_port(ports, request) && port->guid != request->accustomed_guid)
@@ -178,18 +204,22 @@ const struct local_port *local_port_choose(const GArray *ports,
         g_autofree char *objection = objection_to(ports, port, request);
         if (!objection && (!chosen || (chosen->state != PORT_ACTIVE && port->state == PORT_ACTIVE)))
             chosen = port;
-        may_come_up |= is_infiniband(port) && is_down(port) && is_asked_for(port, request);
+        may_come_up |=
+            is_of_kind(port, request->kind) && is_down(port) && is_asked_for(port, request);
         g_autofree char *name = local_port_name(port);
         if (objection)
             g_string_append_printf(objections, "%s%s %s", objections->len ? "; " : "", name,
                                    objection);
     }
     if (!ports->len)
-        error_set(error, "this host has no InfiniBand adapter (/sys/class/infiniband is empty). "
-                         "Load the adapter's driver and ib_umad, or try --demo");
+        error_set(error,
+                  "this host has no %s adapter (/sys/class/infiniband is empty). "
+                  "Load the adapter's driver and ib_umad, or try --demo",
+                  fabric_kind_titles[request->kind]);
     else if (!chosen)
-        error_set(error, "no usable InfiniBand port%s%s: %s", request->adapter ? " on " : "",
-                  request->adapter ? request->adapter : "", objections->str);
+        error_set(error, "no usable %s port%s%s: %s", fabric_kind_titles[request->kind],
+                  request->adapter ? " on " : "", request->adapter ? request->adapter : "",
+                  objections->str);
     if (!chosen && may_come_up)
         error_mark_passing(error);
     return chosen;

@@ -1,6 +1,8 @@
 /* This host's own RDMA ports, and which of them to see the fabric through. */
 #pragma once
 
+#include "model/fabric_kind.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -26,6 +28,7 @@ struct local_port_request {
     int number;          /* or LOCAL_PORT_ANY */
     /* The port that earlier runs used. If this host has it, no other is taken by default. */
     uint64_t accustomed_guid;
+    enum fabric_kind kind;
 };
 
 /* Every port of every device, in name order, as an array of struct local_port. */
@@ -37,8 +40,11 @@ char *local_port_name(const struct local_port *port);
 /* Why the port cannot be used now, as "is Ethernet"; or NULL. The caller frees it. */
 char *local_port_objection(const struct local_port *port);
 
+/* That of the adapter, if it is not NULL. Otherwise Omni-Path, if this host has nothing else. */
+enum fabric_kind local_port_kind(const char *adapter);
+
 /*
- * The first active InfiniBand port that fits the request, or failing that one whose link is up.
+ * The first active port that fits the request, or failing that one whose link is up.
  * The error lists each port and why it was passed over. The result is borrowed from `ports`.
  */
 const struct local_port *

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "model/fabric_kind.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -26,6 +28,12 @@ struct mad_packet {
     bool expired; /* not a reply: the header of a request whose time ran out */
 };
 
+/* Called every few milliseconds during a run. Returning false ends the run early. */
+struct mad_watcher {
+    bool (*proceed)(void *data);
+    void *data;
+};
+
 struct mad_transport;
 struct snapshot;
 
@@ -46,14 +54,16 @@ struct mad_transport_ops {
      * a sealed snapshot of the present alone, whose readings were taken on now_us()'s clock; or
      * NULL.
      */
-    struct snapshot *(*fetch)(struct mad_transport *transport, bool with_counters, GError **error);
+    struct snapshot *(*fetch)(struct mad_transport *transport, bool with_counters,
+                              struct mad_watcher watcher, GError **error);
 };
 
 struct mad_transport {
     const struct mad_transport_ops *ops;
-    char name[48]; /* as "mlx5_0 port 1", once prepared */
+    char name[128]; /* as "mlx5_0 port 1", once prepared */
     bool simulated;
     bool has_one_queue; /* receiving on either channel gives both channels' packets */
+    enum fabric_kind kind;
 };
 
 static inline int64_t mad_transport_now_us(struct mad_transport *transport)

@@ -7,6 +7,6 @@ model = declare_dependency(
     'alert.c', 'event.c', 'lookup.c',
     'counter.c', 'error.c', 'finding.c', 'guid.c', 'manager.c', 'port.c', 'rate.c', 'reading.c',
     'snapshot.c', 'text.c',
-    'pkeys.c', 'tables.c',
+    'opa_codes.c', 'pkeys.c', 'tables.c',
     include_directories: lib_include, dependencies: model_uses),
   include_directories: lib_include, dependencies: model_uses)

@@ -193,7 +193,8 @@ static bool prepare(struct mad_transport *transport, GError **error)
     return !sim->conditions.port_gone || error_set(error, "%s has gone", transport->name);
 }
 
-static struct snapshot *fetch(struct mad_transport *transport, bool with_counters, GError **error)
+static struct snapshot *fetch(struct mad_transport *transport, bool with_counters,
+                              struct mad_watcher watcher, GError **error)
 {
     return sim_picture((struct sim *)transport, with_counters);
 }
@@ -223,7 +224,8 @@ void sim_transport_attach(struct sim *sim)
         [FABRIC_INFINIBAND] = {prepare, send_mad, receive_mad, now_us, free_sim},
         [FABRIC_OMNI_PATH] = {prepare, .now_us = now_us, .free = free_sim, .fetch = fetch},
     };
-    sim->transport = (struct mad_transport){&ops[sim->fabric->kind], "the simulated port",
-                                            .simulated = true, .has_one_queue = true};
+    sim->transport =
+        (struct mad_transport){&ops[sim->fabric->kind], "the simulated port", .simulated = true,
+                               .has_one_queue = true, .kind = sim->fabric->kind};
     sim->deliveries = g_sequence_new(g_free);
 }

@@ -226,11 +226,11 @@ static void seal(const struct sweeper *sweeper, struct snapshot *fabric)
 }
 
 static struct snapshot *fetch(struct sweeper *sweeper, unsigned parts, int64_t wall_us,
-                              GError **error)
+                              struct mad_watcher watcher, GError **error)
 {
     int64_t start_us = mad_transport_now_us(sweeper->transport);
     g_autoptr(Snapshot) picture =
-        sweeper->transport->ops->fetch(sweeper->transport, parts & SWEEP_COUNTERS, error);
+        sweeper->transport->ops->fetch(sweeper->transport, parts & SWEEP_COUNTERS, watcher, error);
     if (!picture)
         return NULL;
     struct snapshot *fabric = picture_topology(picture, sweeper->last, wall_us);
@@ -333,7 +333,7 @@ static struct snapshot *sweep(struct sweeper *sweeper, unsigned parts, int64_t w
     if (!sweeper->transport->ops->prepare(sweeper->transport, error))
         return NULL;
     if (sweeper->transport->ops->fetch)
-        return fetch(sweeper, parts, wall_us, error);
+        return fetch(sweeper, parts, wall_us, watcher, error);
     bool with_links = parts & SWEEP_LINKS || sweeper->links_are_due || !sweeper->last_is_trusted;
     bool is_steady = parts & SWEEP_COUNTERS && sweeper->last_is_trusted &&
                      sweeper->last->readings && sweeper->transport->has_one_queue;

@@ -6,5 +6,6 @@ executable('pma_floor', 'pma_floor.c', kwargs: unsanitized, dependencies: libibu
 
 executable('fill_history', 'fill_history.c', dependencies: [config, sim, store])
 
-shared_module('fake_umad', 'fake_umad.c', name_prefix: '', dependencies: sim,
+shared_module('fake_umad', 'fake_umad.c', opamgt_library.found() ? 'fake_opamgt.c' : [],
+  name_prefix: '', dependencies: [opamgt, sim],
   link_args: '-Wl,--exclude-libs,ALL')

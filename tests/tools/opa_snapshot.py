@@ -193,7 +193,15 @@ class Fabric:
     def manager(self) -> Node:
         return next(iter(self.nodes.values()))
 
-    def port_xml(self, end: End) -> str:
+    def ports_up(self, name: str) -> list[End]:
+        node = self.nodes[name]
+        return [(name, number) for number in range(node.port_count + 1)
+                if (name, number) in self.peers or (node.is_switch and not number)]
+
+    def port_status(self, end: End) -> Elements:
+        return SOUND_STATUS | self.counters.get(end, {})
+
+    def port_info(self, end: End) -> Elements:
         node, number = self.nodes[end[0]], end[1]
         addressed = not number or not node.is_switch
         elements: Elements = dict(
@@ -206,9 +214,11 @@ class Fabric:
             far_name, far_number = self.peers[end]
             elements.update(NeighborNodeGUID=guid_text(self.nodes[far_name].guid),
                             NeighborPortNum=far_number)
-        if not self.options.no_stats:
-            elements["PortStatus"] = tags(**SOUND_STATUS | self.counters.get(end, {}))
-        return tags(PortInfo=tags(**elements | self.settings.get(end, {}))) + "\n"
+        return elements | self.settings.get(end, {})
+
+    def port_xml(self, end: End) -> str:
+        status = "" if self.options.no_stats else tags(PortStatus=tags(**self.port_status(end)))
+        return tags(PortInfo=tags(**self.port_info(end)) + status) + "\n"
 
     def node_xml(self, name: str, node: Node) -> str:
         text = tags(
@@ -217,9 +227,7 @@ class Fabric:
             NumPorts=node.port_count, SystemImageGUID=guid_text(node.guid),
             PartitionCap=32 if node.is_switch else 16,
             DeviceID="0x2718" if node.is_switch else "0x24f0", Revision="0x11", VendorID="0x1175")
-        text += "\n" + "".join(
-            self.port_xml((name, number)) for number in range(node.port_count + 1)
-            if (name, number) in self.peers or (node.is_switch and not number))
+        text += "\n" + "".join(map(self.port_xml, self.ports_up(name)))
         if node.services:
             text += io_unit_xml(node)
         if node.is_switch:

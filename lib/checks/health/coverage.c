@@ -22,6 +22,8 @@ static const struct {
                       "routed the fabric"},
 };
 
+static const char OMNI_PATH_HINT[] = "The fabric's manager has no counters for them: read its log";
+
 /* A device that we cannot read. */
 struct gap {
     uint32_t port; /* its own; or, if it was never identified, the one that faces it */
@@ -128,11 +130,11 @@ static void report_together(const struct snapshot *fabric, const GArray *gaps, u
     for (enum cause cause = 1; cause < CAUSE_COUNT; cause++)
         if (tally[cause] > tally[commonest])
             commonest = cause;
-    struct finding *finding =
-        findings_add(findings, RULE_COUNTERS_UNREACHABLE,
-                     gaps->len > devices / 2 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
-                     "the counters of %u of %u devices cannot be read. %s", gaps->len, devices,
-                     causes[commonest].hint_for_many);
+    struct finding *finding = findings_add(
+        findings, RULE_COUNTERS_UNREACHABLE,
+        gaps->len > devices / 2 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+        "the counters of %u of %u devices cannot be read. %s", gaps->len, devices,
+        fabric->kind == FABRIC_OMNI_PATH ? OMNI_PATH_HINT : causes[commonest].hint_for_many);
     for (unsigned i = 0; i < MIN(gaps->len, MAX_LISTED_DEVICES); i++)
         add_subjects(finding, fabric, &g_array_index(gaps, struct gap, i));
     finding->identifying_subjects = 0;
