@@ -107,6 +107,8 @@ static bool read_inventory(struct reader *reader, GError **error)
         struct opa_records after = reader->tables[OPA_LINKS];
         if (before.size == after.size && memcmp(before.bytes, after.bytes, after.size) == 0)
             return true;
+        /* A reply that is out of step looks just the same. */
+        opa_session_close(&reader->session);
     }
     return error_set(error, "the manager's links changed during each of %d readings",
                      MAX_INVENTORY_TRIES);
@@ -162,8 +164,7 @@ static enum opa_outcome query_counters(struct omgt_port *port, void *pointer)
     return OPA_ANSWERED;
 }
 
-/* An image that cannot be frozen can still be named, and outlasts several of the manager's sweeps.
- */
+/* An image that cannot be frozen can still be named, and lasts for several more. */
 static bool choose_image(struct reader *reader, GError **error)
 {
     if (ask(reader, query_freeze, error) == OPA_UNANSWERED)

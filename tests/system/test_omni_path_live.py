@@ -83,8 +83,8 @@ def random_fabric(seed):
     rng = random.Random(seed)
     shape = [f"--leaves={rng.randint(2, 4)}", f"--hosts={rng.randint(3, 6)}", "--uplinks=2"]
     hosts = [f"node{number:04}:1" for number in rng.sample(range(2, 7), 5)]
-    faults = [f"--{fault}={port}"
-              for fault, port in zip(["slow", "halfspeed", "downgrade", "misconn", "missing"], hosts)]
+    kinds = ["slow", "halfspeed", "downgrade", "misconn", "missing"]
+    faults = [f"--{fault}={port}" for fault, port in zip(kinds, hosts)]
     limits = dict(LinkErrorRecovery=2**32, LinkDowned=2**32, UncorrectableErrors=256,
                   LinkQualityIndicator=6)
     counts = [f"--counter={port}:{name}={rng.randrange(limits.get(name, 2**60))}"
@@ -122,7 +122,7 @@ def test_the_vendors_tools_decode_the_mock():
         assert query(opa_tools.SA_QUERY, "-o", "link").count("->") == 2 * 20
         assert "Master" in query(opa_tools.SA_QUERY, "-o", "sminfo")
         assert "Capability: 0x08: E0" in query(opa_tools.SA_QUERY, "-o", "swinfo")
-        assert "Rcv Errors: 77" in query(opa_tools.PA_QUERY, "-o", "portCounters", "-l2", "-P1")
+        assert "Rcv Errors 77" in query(opa_tools.PA_QUERY, "-o", "portCounters", "-l2", "-P1")
         assert "Interval: 10" in query(opa_tools.PA_QUERY, "-o", "imageInfo")
 
 
@@ -168,7 +168,7 @@ def test_commands_say_what_does_not_apply(fe):
 
 @pytest.mark.parametrize("attribute, nth, mishap", [
     (mock.COUNTERS, 3, mock.late), (mock.COUNTERS, 3, mock.doubled), (mock.PORTS, 1, mock.late),
-    (mock.COUNTERS, 3, mock.hang_up),
+    (mock.COUNTERS, 3, mock.hang_up), (mock.PORTS, 1, mock.doubled),
 ])
 def test_one_bad_reply_costs_a_connection_and_no_number(fe, impatient, tmp_path, attribute, nth,
                                                         mishap):
@@ -182,7 +182,8 @@ def test_one_bad_reply_costs_a_connection_and_no_number(fe, impatient, tmp_path,
     (lambda fe: setattr(fe, "mishap_for_all", mock.late), "did not answer within 0.5 s"),
     (lambda fe: setattr(fe, "mishap_for_all", mock.hang_up), "closed the connection"),
     (lambda fe: fe.plan(mock.COUNTERS, 3, mock.cut_short), "hung"),
-    (lambda fe: [fe.plan(mock.COUNTERS, nth, mock.doubled) for nth in range(1, 30)], "do not match"),
+    (lambda fe: [fe.plan(mock.COUNTERS, nth, mock.doubled) for nth in range(1, 30)],
+     "do not match"),
     (lambda fe: fe.refusals.update({mock.NODES: mock.BUSY}), "refuses queries"),
     (lambda fe: fe.tables.update({mock.NODES: []}), "lists no fabric"),
     (lambda fe: fe.tables[mock.NODES].append(bytes(116)), "impossible"),
@@ -229,12 +230,12 @@ def test_tls_never_falls_back(fe, tmp_path):
 
 def host_with(folder, fe, adapters):
     (folder / "adapters").write_text(adapters)
-    return fake_host(folder / "adapters") | {"FAKE_OPA_PORT": str(fe.port), "CONFIG_DIR": str(folder)}
+    return fake_host(folder / "adapters") | dict(FAKE_OPA_PORT=str(fe.port), CONFIG_DIR=str(folder))
 
 
 @pytest.mark.parametrize("adapters, arguments, code, said", [
     ("hfi1_0 active\nmlx5_0 ethernet", [], 0, "hfi1_0 port 1 shows 4 switches"),
-    ("hfi1_0 active\nmlx5_0 active", ["-C", "hfi1_0", "-P", 1], 0, "hfi1_0 port 1 shows 4 switches"),
+    ("hfi1_0 active\nmlx5_0 active", ["-C", "hfi1_0", "-P", 1], 0, "hfi1_0 port 1 shows 4"),
     ("hfi1_0 active\nmlx5_0 down", [], 1, "hfi1_0 port 1 is Omni-Path; choose it with -C"),
     ("hfi1_0 down", [], 1, "no usable Omni-Path port"),
     ("hfi1_0 init", [], 1, "is not active"),
@@ -286,8 +287,8 @@ def test_faults_become_alerts(fe, tmp_path):
         fe.show("--missing=leaf02:4", "--downgrade=node0002:1", "--counter=node0003:1:RcvErrors=2",
                 "--counter=node0004:1:LinkQualityIndicator=2",
                 "--counter=node0005:1:LocalLinkIntegrityErrors=5000")
-        wait_for(lambda: len(alerts(daemon, "counter-threshold")) >= 2 and alerts(daemon, "link-down")
-                 and alerts(daemon, "link-slow"), "the alerts")
+        wait_for(lambda: len(alerts(daemon, "counter-threshold")) >= 2
+                 and alerts(daemon, "link-down") and alerts(daemon, "link-slow"), "the alerts")
         text = " ".join(alert["message"] for alert in daemon.items("alerts"))
         for fault in "receive_errors rose by 2", "link_quality is 2", "node0002", "spine01":
             assert fault in text

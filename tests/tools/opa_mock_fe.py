@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """A stand-in for Omni-Path's Fabric Executive, on a loopback port that it prints.
 
-It takes opa_snapshot.py's options, and serves that fabric without TLS: whole tables of nodes, ports,
-switches, links and subnet managers, and port counters from images that can be frozen.
+It takes opa_snapshot.py's options, and serves that fabric without TLS: whole tables of nodes,
+ports, switches, links and subnet managers, and port counters from images that can be frozen.
 """
 import collections
 import contextlib

@@ -217,8 +217,10 @@ class Fabric:
         return elements | self.settings.get(end, {})
 
     def port_xml(self, end: End) -> str:
-        status = "" if self.options.no_stats else tags(PortStatus=tags(**self.port_status(end)))
-        return tags(PortInfo=tags(**self.port_info(end)) + status) + "\n"
+        elements = self.port_info(end)
+        if not self.options.no_stats:
+            elements.setdefault("PortStatus", tags(**self.port_status(end)))
+        return tags(PortInfo=tags(**elements)) + "\n"
 
     def node_xml(self, name: str, node: Node) -> str:
         text = tags(

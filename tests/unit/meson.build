@@ -44,3 +44,8 @@ endforeach
 test('server',
   executable('test_server', 'test_server.c', link_with: scene, dependencies: [daemon, libcurl]),
   kwargs: seeded)
+
+if opamgt_library.found()
+  test('opa_images', executable('test_opa_images', 'test_opa_images.c', dependencies: [opa, opamgt]),
+    kwargs: seeded)
+endif
