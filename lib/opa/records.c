@@ -7,7 +7,8 @@ enum { MANAGEMENT_VL = 15 };
 
 struct join {
     struct snapshot *fabric;
-    GHashTable *port_by_lid; /* the index, plus one, of the port that has the LID */
+    GHashTable *port_by_lid;  /* the index, plus one, of the port that has the LID */
+    enum opa_tenure *tenures; /* by port, once counters are being taken */
 };
 
 /* NO_INDEX if the manager lists no such port. */
@@ -202,12 +203,14 @@ static struct sample sample_of(const STL_PORT_COUNTERS_DATA *data)
 static void take_counters(struct join *join, const STL_PORT_COUNTERS_DATA *data, int64_t taken_us)
 {
     uint32_t index = find_port(join, data->nodeLid, data->portNumber);
-    if (index == NO_INDEX)
+    if (index == NO_INDEX || join->tenures[index] == OPA_PORT_DISPLACED)
         return;
     struct sample sample = sample_of(data);
     for (enum counter_group group = 0; group < COUNTER_GROUP_COUNT; group++)
         reading_advance(&join->fabric->readings[index], group, &sample, taken_us);
-    if (data->lq.s.linkQualityIndicator <= PORT_BEST_LINK_QUALITY) {
+    /* An image from before the link came up gives it a quality of 0. */
+    if (join->tenures[index] == OPA_PORT_SETTLED &&
+        data->lq.s.linkQualityIndicator <= PORT_BEST_LINK_QUALITY) {
         join->fabric->ports[index].link_quality = data->lq.s.linkQualityIndicator;
         join->fabric->ports[index].known |= PORT_KNOWS_LINK_QUALITY;
     }
@@ -220,18 +223,11 @@ static void expect_counters(struct join *join, const STL_PORTINFO_RECORD *record
     uint32_t index = find_port(join, record->RID.EndPortLID, record->RID.PortNum);
     if (index == NO_INDEX)
         return;
-    struct port *port = &join->fabric->ports[index];
-    struct reading *reading = &join->fabric->readings[index];
-    enum opa_tenure tenure = opa_images_note_port(images, record->RID.EndPortLID, port->number,
-                                                  snapshot_node_of(join->fabric, index)->guid);
-    if (tenure == OPA_PORT_SETTLED) {
-        reading->wanted |= port->peer != NO_INDEX;
-        return;
-    }
-    port->known &= ~PORT_KNOWS_LINK_QUALITY;
-    port->link_quality = 0;
-    if (tenure == OPA_PORT_DISPLACED)
-        *reading = (struct reading){0};
+    const struct port *port = &join->fabric->ports[index];
+    join->tenures[index] = opa_images_note_port(images, record->RID.EndPortLID, port->number,
+                                                snapshot_node_of(join->fabric, index)->guid);
+    join->fabric->readings[index].wanted =
+        join->tenures[index] == OPA_PORT_SETTLED && port->peer != NO_INDEX;
 }
 
 struct snapshot *opa_records_join(const struct opa_records tables[OPA_TABLE_COUNT],
@@ -255,11 +251,13 @@ struct snapshot *opa_records_join(const struct opa_records tables[OPA_TABLE_COUN
     OPA_FOR_EACH (STL_SMINFO_RECORD, record, tables[OPA_MANAGERS])
         take_manager(&join, record);
     if (images) {
+        g_autofree enum opa_tenure *tenures = g_new0(enum opa_tenure, fabric->known_port_count);
+        join.tenures = tenures;
         snapshot_add_readings(fabric);
-        OPA_FOR_EACH (STL_PORT_COUNTERS_DATA, data, tables[OPA_COUNTERS])
-            take_counters(&join, data, opa_images_taken_us(images));
         OPA_FOR_EACH (STL_PORTINFO_RECORD, record, tables[OPA_PORTS])
             expect_counters(&join, record, images);
+        OPA_FOR_EACH (STL_PORT_COUNTERS_DATA, data, tables[OPA_COUNTERS])
+            take_counters(&join, data, opa_images_taken_us(images));
     }
     snapshot_seal(fabric, 0);
     return g_steal_pointer(&fabric);
