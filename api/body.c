@@ -94,7 +94,7 @@ static ssize_t read_body(void *pointer, uint64_t position, char *buffer, size_t 
         refill(body);
         length = (body->compressing ? compress_out : copy_out)(body, buffer, room);
     }
-    return length ? (ssize_t)length : MHD_CONTENT_READER_END_OF_STREAM;
+    return length ? (ssize_t)length : (ssize_t)MHD_CONTENT_READER_END_OF_STREAM;
 }
 
 void body_free(struct body *body)
