@@ -16,7 +16,7 @@ def main() -> int:
     parser.add_argument("suites", nargs="*", metavar="SUITE",
                         help=f"any of {', '.join(suites)}; all by default")
     parser.add_argument("--full", action="store_true",
-                        help="also the large fabric, and round trips of 0 and 1 ms")
+                        help="also the largest fabrics, and round trips of 0 and 1 ms")
     options = parser.parse_args()
     for name in set(options.suites) - set(suites):
         parser.error(f"there is no suite '{name}'")

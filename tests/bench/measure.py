@@ -1,5 +1,6 @@
 """What the benchmark suites share: fabrics, a stopwatch and the report."""
 import contextlib
+import re
 import statistics
 import subprocess
 import tempfile
@@ -7,16 +8,29 @@ import time
 from pathlib import Path
 from typing import Callable, Optional, Sequence
 
+from fabwatchd import Daemon
 from ibsim import Ibsim, Tap
 from places import Environment, fake_host, write_fat_tree
 
-SHAPES = {"small": (16, 4), "reference": (64, 4), "large": (40, 40)}
+SHAPES = {"small": (16, 4), "reference": (64, 4), "large": (40, 40), "limit": (64, 40)}
 # No measurement of real switches is public: this timing is a model.
 MODEL_US = 100
 
 
 def median_of(measure: Callable[[], float], runs: int) -> float:
     return statistics.median(measure() for _ in range(runs))
+
+
+def request_seconds(daemon: Daemon, path: str, runs: int = 9, header: str = "") -> float:
+    """By curl, which takes 50 MB faster than Python does."""
+    command = ["curl", "-fsg", "--noproxy", "*", "-o", "/dev/null", "-w", "%{time_total}",
+               "-H", header or "Accept: */*", daemon.url + path]
+    return median_of(lambda: float(subprocess.check_output(command, text=True)), runs)
+
+
+def memory_mib(daemon: Daemon, field: str) -> float:
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) / 1024
 
 
 def show(value: float, unit: str) -> str:
@@ -57,7 +71,8 @@ class Bench(contextlib.ExitStack):
         """The median wall time of a whole command, whose output is thrown away."""
         def once() -> float:
             start = time.perf_counter()
-            result = subprocess.run(list(map(str, command)), env=env or fake_host(), cwd=self.folder,
+            result = subprocess.run(list(map(str, command)), env=env or fake_host(),
+                                    cwd=self.folder,
                                     stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
             if result.returncode not in exit_codes:
                 raise RuntimeError(f"{command} exited with {result.returncode}: {result.stderr!r}")
@@ -81,9 +96,13 @@ class Bench(contextlib.ExitStack):
         if at_most is not None:
             self._row(work, show(value, unit), f"at most {show(at_most, unit)}", value <= at_most)
         elif at_least is not None:
-            self._row(work, show(value, unit), f"at least {show(at_least, unit)}", value >= at_least)
+            self._row(work, show(value, unit), f"at least {show(at_least, unit)}",
+                      value >= at_least)
         else:
             self._row(work, show(value, unit), "", None)
+
+    def columns(self, work: str, cells: Sequence[str]) -> None:
+        print(f"  {work:<52}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
 
     def against_peer(self, work: str, ours: float, peer: str, theirs: float,
                      times: Optional[float] = None, unit: str = "s") -> None:

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from fabwatchd import Daemon
-from measure import Bench, median_of
+from measure import Bench, memory_mib, request_seconds
 from places import TOOLS
 
 DAY = 86400
@@ -28,12 +28,6 @@ def fill(bench: Bench, database: Path) -> None:
     size = database.stat().st_size
     bench.figure("the whole file, a port sample", size / samples, "bytes", at_most=24)
     bench.figure("storing a sweep", seconds * INTERVAL / DAY)
-
-
-def seconds_for(daemon: Daemon, path: str, *options: str) -> float:
-    """By curl, which takes 50 MB faster than Python does."""
-    command = ["curl", "-fsg", "--noproxy", "*", "-o", "/dev/null", "-w", "%{time_total}", *options]
-    return median_of(lambda: float(subprocess.check_output([*command, daemon.url + path])), 9)
 
 
 def queries() -> list[tuple[str, str, float]]:
@@ -78,11 +72,6 @@ def under_load(bench: Bench, daemon: Daemon) -> None:
                  "sweeps", at_most=0)
 
 
-def memory_mib(daemon: Daemon, field: str) -> float:
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) / 1024
-
-
 def measure_memory(bench: Bench, folder: Path) -> None:
     """On ibsim without the tap, since that or the embedded simulator would be counted too."""
     with contextlib.closing(sqlite3.connect(folder / "fabwatch.db")) as database, database:
@@ -102,9 +91,9 @@ def measure(bench: Bench, folder: Path) -> None:
     with Daemon(folder, "--demo", "--from", bench.dump("reference")) as daemon:
         daemon.wait_for_sweeps(2)
         for work, path, limit in queries():
-            bench.figure(work, seconds_for(daemon, path), at_most=limit)
+            bench.figure(work, request_seconds(daemon, path), at_most=limit)
         bench.figure("the same with gzip",
-                     seconds_for(daemon, "/metrics?detail=full", "-H", "Accept-Encoding: gzip"))
+                     request_seconds(daemon, "/metrics?detail=full", 9, "Accept-Encoding: gzip"))
         bench.figure("single-port reads under wrk", reads_a_second(daemon, 5), "/s", at_least=20000)
         under_load(bench, daemon)
     measure_memory(bench, folder)

@@ -39,7 +39,8 @@ def cold(bench: Bench, size: str, delay_us: int) -> tuple[float, int]:
     report = tap.last_report()
     bench.against_floor("its counter pass", statistics.median(counter_passes), "pma_floor",
                         floor_seconds(fabric, size, tap), 1.5 if judged else None)
-    bench.against_peer("discovery", bench.seconds([BUILD / "fabwatch", "sweep", "--no-counters"], env),
+    bench.against_peer("discovery",
+                       bench.seconds([BUILD / "fabwatch", "sweep", "--no-counters"], env),
                        "ibnetdiscover -o 8", bench.seconds([peer("ibnetdiscover"), "-o", 8], env),
                        2 if judged else None)
     if judged:
@@ -65,7 +66,8 @@ def steady(bench: Bench, size: str, theirs: float, their_smps: int) -> None:
         daemon.wait_for_routes()
         healthy, smps = steady_sweeps(daemon)
         bench.against_peer("steady sweep", healthy, "ibqueryerrors", theirs, 20 if judged else None)
-        bench.against_peer("its SMPs", smps, "ibqueryerrors", their_smps, 3 if judged else None, "MADs")
+        bench.against_peer("its SMPs", smps, "ibqueryerrors", their_smps, 3 if judged else None,
+                           "MADs")
         if not judged:
             return
         adapters = [node["guid"] for node in daemon.items("nodes?type=adapter")]

@@ -1,4 +1,4 @@
-"""Local stand-ins for the services that alerts go to. Each enforces the real one's documented rules."""
+"""Stand-ins for the services that alerts go to. Each enforces the real one's documented rules."""
 import hashlib
 import hmac
 import json
@@ -30,7 +30,8 @@ def check_slack(body, raw, headers):
     for block in body["blocks"]:
         text = block["text"]
         assert 0 < len(text["text"]) <= {"header": 150, "section": 3000}[block["type"]]
-        assert text["type"] in (["plain_text"] if block["type"] == "header" else ["plain_text", "mrkdwn"])
+        assert text["type"] in (["plain_text"] if block["type"] == "header"
+                                else ["plain_text", "mrkdwn"])
     assert not re.search(r"<[!@#]", raw.decode())
 
 

@@ -188,17 +188,20 @@ def test_units_saturation_and_clearing(fabric, tmp_path):
     with Daemon(tmp_path, *FAST, env=fabric.environment()) as daemon:
         daemon.wait_until_ready()
         end = links_between(daemon, "switch", "switch")[-1]["a"]
-        fabric.console(f"PerformanceSet {handle(daemon, end)} PortCountersExtended.PortXmitData={10**9}",
+        fabric.console(f"PerformanceSet {handle(daemon, end)} "
+                       f"PortCountersExtended.PortXmitData={10**9}",
                        f"PerformanceSet {handle(daemon, end)} PortCounters.PortRcvErrors=65535",
                        f"PerformanceSet {handle(daemon, end)} PortCounters.VL15Dropped=3")
         daemon.wait_for_sweeps(3)
         counters = port_of(daemon, end)["counters"]
         series = f'{{guid="{end["guid"]}",port="{end["port"]}"}}'
-        history = daemon.get(f"ports/{end['guid']}/{end['port']}/history?counter=transmit_data_bytes")
+        history = daemon.get(
+            f"ports/{end['guid']}/{end['port']}/history?counter=transmit_data_bytes")
         # The monitor's own MADs add a little.
         expected = pytest.approx(4 * 10**9, rel=1e-3)
         assert int(counters["transmit_data_bytes"]["total"]) == expected
-        assert daemon.metrics()[f"infiniband_switch_port_transmit_data_bytes_total{series}"] == expected
+        assert daemon.metrics()[
+            f"infiniband_switch_port_transmit_data_bytes_total{series}"] == expected
         assert sum(point[1] or 0 for point in history["points"]) == expected
         assert counters["receive_errors"] == {"total": "65535", "delta": None, "state": "saturated"}
 

@@ -22,7 +22,8 @@ LEAF = '"S-b8cef60300000130"'
 @pytest.fixture
 def fabric(tmp_path):
     topology = write_fat_tree(tmp_path / "topology", 8, 4)
-    topology.write_text(topology.read_text().replace("n2-1-0 mlx5_0", "evil <!channel> *x* & " + "y" * 40))
+    topology.write_text(
+        topology.read_text().replace("n2-1-0 mlx5_0", "evil <!channel> *x* & " + "y" * 40))
     with Ibsim(topology, tmp_path) as fabric:
         fabric.start_manager()
         yield fabric
@@ -45,7 +46,8 @@ def stored_posts(daemon):
 
 def test_dead_leaf_is_one_page_that_survives_503_and_kill(fabric, tmp_path):
     with Receiver(check_signed_webhook, 503) as receiver:
-        arguments = configure(tmp_path, f'receiver {{ type = webhook url = "{receiver.url}" secret_file = secret }}')
+        arguments = configure(
+            tmp_path, f'receiver {{ type = webhook url = "{receiver.url}" secret_file = secret }}')
         with Daemon(tmp_path, *arguments, env=fabric.environment()) as daemon:
             daemon.wait_until_ready()
             fabric.console(f"Unlink {LEAF}")
@@ -72,7 +74,8 @@ def test_slack_and_pagerduty(fabric, tmp_path):
     with Receiver(check_slack, min_gap=1) as slack, Receiver(check_pagerduty, 202, 0.5) as pager:
         (tmp_path / "slack").write_text(f"{slack.url}/services/T0/B0/hidden\n")
         arguments = configure(tmp_path, f'''receiver {{ type = slack url_file = slack }}
-            receiver {{ type = pagerduty url = "{pager.url}" secret_file = secret severity = critical }}''')
+            receiver {{ type = pagerduty url = "{pager.url}" secret_file = secret
+                        severity = critical }}''')
         with Daemon(tmp_path, *arguments, env=fabric.environment()) as daemon:
             daemon.wait_until_ready()
             fabric.console(f"Unlink {LEAF}")
@@ -84,16 +87,21 @@ def test_slack_and_pagerduty(fabric, tmp_path):
                 "routing_key": SECRET, "event_action": "resolve", "dedup_key": trigger["dedup_key"]}
 
             # Many at once, with a hostile name among them.
-            fabric.console(*(f'PerformanceSet "H-0c42a10300000{16 * host:03x}"[1] PortCounters.PortRcvErrors=99'
+            fabric.console(*(f'PerformanceSet "H-0c42a10300000{16 * host:03x}"[1] '
+                             'PortCounters.PortRcvErrors=99'
                              for host in range(37, 64)))
-            wait_for(lambda: "&lt;!channel&gt;" in json.dumps(slack.bodies) or slack.violations, "the summary")
-            assert len(pager.bodies) == 2 and "hidden" not in daemon.log + daemon.text("/api/v1/receivers")
+            wait_for(lambda: "&lt;!channel&gt;" in json.dumps(slack.bodies) or slack.violations,
+                     "the summary")
+            assert len(pager.bodies) == 2 and "hidden" not in daemon.log + daemon.text(
+                "/api/v1/receivers")
         for text in (json.dumps(message), json.dumps(trigger)):
-            assert all(part in text for part in ("switch-down", "leaf2-1", "n2-1-3", "power", f"{daemon.url}/#/alerts/"))
+            assert all(part in text for part in ("switch-down", "leaf2-1", "n2-1-3", "power",
+                                                 f"{daemon.url}/#/alerts/"))
 
 
 def test_two_daemons_page_a_real_alertmanager_once(fabric, tmp_path):
-    (tmp_path / "alertmanager.yml").write_text("route: {receiver: none}\nreceivers: [{name: none}]\n")
+    (tmp_path / "alertmanager.yml").write_text(
+        "route: {receiver: none}\nreceivers: [{name: none}]\n")
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -110,10 +118,13 @@ def test_two_daemons_page_a_real_alertmanager_once(fabric, tmp_path):
                 'mount --bind "$0" /usr/share && exec "$@"', PEERS / "usr/share"]
     if subprocess.run([*unpacked, "true"]).returncode != 0:
         pytest.skip("an unpacked Alertmanager needs a user namespace")
-    arguments = configure(tmp_path, f'receiver {{ type = alertmanager url = "http://{address}" interval = 1 }}')
+    arguments = configure(
+        tmp_path, f'receiver {{ type = alertmanager url = "http://{address}" interval = 1 }}')
     (tmp_path / "second").mkdir()
-    with subprocess.Popen([*unpacked, peer("prometheus-alertmanager"), "--config.file=alertmanager.yml", "--storage.path=data",
-                           f"--web.listen-address={address}", "--cluster.listen-address="], cwd=tmp_path) as alertmanager:
+    with subprocess.Popen([*unpacked, peer("prometheus-alertmanager"),
+                           "--config.file=alertmanager.yml", "--storage.path=data",
+                           f"--web.listen-address={address}", "--cluster.listen-address="],
+                          cwd=tmp_path) as alertmanager:
         try:
             wait_for(lambda: active() == [], "Alertmanager")
             with Daemon(tmp_path, *arguments, env=fabric.environment()) as first, \
@@ -121,9 +132,11 @@ def test_two_daemons_page_a_real_alertmanager_once(fabric, tmp_path):
                 first.wait_until_ready()
                 second.wait_until_ready()
                 fabric.console(f"Unlink {LEAF}")
-                wait_for(lambda: all(d.items("receivers")[0]["delivered"] >= 3 for d in (first, second)), "repeats")
+                wait_for(lambda: all(d.items("receivers")[0]["delivered"] >= 3
+                                     for d in (first, second)), "repeats")
                 alert, = active()
-                assert alert["labels"]["alertname"] == "switch-down" and "leaf2-1" in alert["annotations"]["summary"]
+                assert alert["labels"]["alertname"] == "switch-down" and "leaf2-1" in alert[
+                    "annotations"]["summary"]
                 fabric.console(f"ReLink {LEAF}")
                 wait_for(lambda: active() == [], "the resolution")
         finally:
@@ -131,11 +144,13 @@ def test_two_daemons_page_a_real_alertmanager_once(fabric, tmp_path):
 
 
 def test_bad_receivers_hold_up_nothing_else(tmp_path):
-    with Receiver(status="hang") as hung, Receiver(status="junk") as junk, Receiver(status=302) as moved, \
+    with Receiver(status="hang") as hung, Receiver(status="junk") as junk, Receiver(
+        status=302) as moved, \
             Receiver() as good, Receiver() as heartbeat:
         named = dict(hung=hung, junk=junk, moved=moved, good=good)
         arguments = configure(tmp_path, "".join(
-            f'receiver {{ name = {name} type = webhook url = "{receiver.url}" }}\n' for name, receiver in named.items())
+            f'receiver {{ name = {name} type = webhook url = "{receiver.url}" }}\n'
+            for name, receiver in named.items())
             + f'receiver {{ type = heartbeat url = "{heartbeat.url}" interval = 1 }}')
         with Daemon(tmp_path, "--demo", *arguments) as daemon:
             assert good.wait_for_bodies(1)[0]["alerts"][0]["simulated"]
@@ -149,7 +164,8 @@ def test_bad_receivers_hold_up_nothing_else(tmp_path):
 
 def test_tls_is_verified(tmp_path):
     subprocess.run("openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test "
-                   "-addext subjectAltName=IP:127.0.0.1".split(), cwd=tmp_path, check=True, capture_output=True)
+                   "-addext subjectAltName=IP:127.0.0.1".split(), cwd=tmp_path, check=True,
+                   capture_output=True)
     with Receiver(tls=(tmp_path / "cert", tmp_path / "key")) as receiver:
         arguments = configure(tmp_path, f'''rule {{ name = "*" severity = off }}
             receiver {{ name = wary type = webhook url = "{receiver.url}" }}
@@ -168,12 +184,14 @@ def test_tls_is_verified(tmp_path):
     ("receiver { type = slack }", "has no url"),
     ("receiver { type = pagerduty }", "needs secret_file"),
     ('receiver { type = webhook url = "file:///etc/passwd" }', "must start with http"),
-    ('webhook = "http://a"\nreceiver { type = webhook url = "http://b" }', "two receivers are named"),
+    ('webhook = "http://a"\nreceiver { type = webhook url = "http://b" }',
+     "two receivers are named"),
     ('receiver { type = webhook url = "http://a" secret_file = absent }', "absent"),
 ])
 def test_bad_settings(tmp_path, text, cause):
     (tmp_path / "conf").write_text(text)
-    assert cause in run("fabwatchd", "--check-config", "--config", tmp_path / "conf", expect=2).stderr
+    assert cause in run("fabwatchd", "--check-config", "--config", tmp_path / "conf",
+                        expect=2).stderr
 
 
 @pytest.fixture
@@ -193,7 +211,8 @@ def test_commands(demo):
     assert ask("host", "no/body", expect=3).startswith("no/body unknown: ")
     assert "leaf1-3 port 11" in ask("cables")
 
-    assert "hosts gpu[170-175]" in ask("silence", "--hosts", "gpu[170-175]", "--for", "4h", "--reason", "recabling")
+    assert "hosts gpu[170-175]" in ask("silence", "--hosts", "gpu[170-175]", "--for", "4h",
+                                       "--reason", "recabling")
     assert "silenced" in ask("alerts", "--rule", "link-slow", expect=1)
     assert "6 links came back as before" in ask("silence", "--end", 1)
     assert "No silences" in ask("silence")
@@ -215,7 +234,8 @@ def test_commands(demo):
     ({"owner": "a", "reason": "b", "duration_seconds": 5}, "say what it covers"),
     ({"owner": "a", "reason": "b", "rule": "*"}, "duration_seconds or expires_at"),
     ({"owner": "a", "reason": " ", "rule": "*", "duration_seconds": 5}, "reason must"),
-    ({"owner": "a", "reason": "b", "rule": "*", "expires_at": "2001-01-01T00:00:00Z"}, "in the future"),
+    ({"owner": "a", "reason": "b", "rule": "*", "expires_at": "2001-01-01T00:00:00Z"},
+     "in the future"),
     ({"owner": "a", "reason": "b", "host": "gpu001", "duration_seconds": 5}, "host"),
     ({"owner": "a", "reason": "b", "switch": "leaf1", "duration_seconds": 5}, "ambiguous"),
     ({"owner": "a", "reason": "b", "cable": "leaf1-1:99", "duration_seconds": 5}, "no port 99"),
@@ -234,14 +254,17 @@ def test_changes_need_the_token(demo, tmp_path):
 
 def test_prolog_drains_only_what_is_bad(demo, tmp_path):
     (tmp_path / "scontrol").write_text(
-        f'#!/bin/sh\nif [ "$1" = show ]; then echo "$3"; else echo "$2" >> {tmp_path}/drained; fi\n')
+        '#!/bin/sh\n'
+        f'if [ "$1" = show ]; then echo "$3"; else echo "$2" >> {tmp_path}/drained; fi\n')
     (tmp_path / "scontrol").chmod(0o755)
 
     def prolog(hosts, url):
         (tmp_path / "drained").write_text("")
-        env = fake_host() | {"PATH": os.pathsep.join(map(str, [tmp_path, BUILD])), "FABWATCH_URL": url,
+        env = fake_host() | {"PATH": os.pathsep.join(map(str, [tmp_path, BUILD])),
+                             "FABWATCH_URL": url,
                              "SLURM_JOB_NODELIST": hosts, "LD_PRELOAD": ""}
-        return subprocess.run([ROOT / "config/slurm-prolog.sh"], env=env).returncode, (tmp_path / "drained").read_text()
+        return subprocess.run([ROOT / "config/slurm-prolog.sh"],
+                              env=env).returncode, (tmp_path / "drained").read_text()
 
     assert prolog("gpu001 stranger", demo.url) == (0, "")
     assert prolog("gpu001 gpu172 gpu173", demo.url) == (1, "NodeName=gpu172\n")
@@ -251,12 +274,15 @@ def test_prolog_drains_only_what_is_bad(demo, tmp_path):
 
 
 def test_several_fabrics_are_kept_apart(tmp_path):
-    (tmp_path / "storage.conf").write_text('name = storage\nadapter = mlx5_1\nrule { name = link-slow severity = off }')
+    (tmp_path / "storage.conf").write_text(
+        'name = storage\nadapter = mlx5_1\nrule { name = link-slow severity = off }')
     arguments = configure(tmp_path, 'name = compute\nadapter = mlx5_0\nfabrics = {"storage.conf"}')
     with Daemon(tmp_path, "--demo", *arguments) as daemon:
         wait_for(lambda: daemon.request("/readyz")[0].status == 200, "both fabrics")
-        assert [len(daemon.items(f"alerts?rule=link-slow&fabric={name}")) for name in ("compute", "storage")] == [1, 0]
+        assert [len(daemon.items(f"alerts?rule=link-slow&fabric={name}"))
+                for name in ("compute", "storage")] == [1, 0]
         fabwatch("mark", "mine", "--set", "--fabric", "storage", "--url", daemon.url)
-        assert [len(daemon.items(f"marks?fabric={name}")) for name in ("compute", "storage")] == [0, 1]
+        assert [len(daemon.items(f"marks?fabric={name}")) for name in ("compute", "storage")] == [0,
+                                                                                                  1]
         assert "compute" in fabwatch("status", "--url", daemon.url, expect=2).stderr
         assert (tmp_path / "fabwatch-storage.db").exists()

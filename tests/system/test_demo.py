@@ -27,7 +27,8 @@ def test_demo_has_traffic_and_faults_and_says_that_it_is_simulated(demo):
     assert (summary["switches"], summary["adapters"], summary["simulated"]) == (80, 256, True)
     assert 0 < demo.get(f"ports/{CORE}/1")["transmit"]["utilization_percent"] <= 100
     alert, = wait_for(lambda: demo.items("alerts?rule=counter-threshold"), "the bad cable")
-    assert alert["simulated"] and "leaf1-3 port 11, receiving from spine1-2 port 4" in alert["message"]
+    assert alert["simulated"] and "leaf1-3 port 11, receiving from spine1-2 port 4" in alert[
+        "message"]
     assert [len(rank) for rank in demo.get("fattree")["ranks"]] == [16, 32, 32]
 
 
@@ -87,7 +88,8 @@ def test_ports_command():
     row = next(line.split() for line in listing.splitlines() if line.startswith("   4"))
     assert row[:6] == ["4", "active", "2x", "NDR", "200", "gpu172"]
     ports = fabwatch_json("ports", "--demo", "gpu007")["ports"]
-    assert [(port["peer"]["name"], port["counters"]["symbol_error"]["total"]) for port in ports] == [
+    assert [(port["peer"]["name"], port["counters"]["symbol_error"]["total"])
+            for port in ports] == [
         ("leaf0-0", "0")]
     assert "ambiguous: it fits 8 nodes" in fabwatch("ports", "--demo", "leaf2", expect=2).stderr
     assert "no node" in fabwatch("ports", "--demo", "nobody", expect=2).stderr

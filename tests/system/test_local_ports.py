@@ -55,7 +55,8 @@ def test_choice_of_port(host, adapters, chosen):
 ])
 def test_causes_are_named(host, tmp_path, adapters, arguments, causes):
     env = host.has(**adapters)
-    blind, = (finding for finding in fabwatch_json("doctor", *arguments, env=env, expect=1)["findings"]
+    blind, = (finding
+              for finding in fabwatch_json("doctor", *arguments, env=env, expect=1)["findings"]
               if finding["severity"] != "info")
     swept = fabwatch("sweep", *arguments, env=env, expect=2)
     daemon = run("fabwatchd", "--db", tmp_path / "db", "--listen", "127.0.0.1:0", *arguments,
@@ -76,7 +77,8 @@ def test_limited_member(host, tmp_path):
 @pytest.mark.parametrize("index, exit_code", [(3, 0), (0, 1)])
 def test_pkey_index_can_be_set(host, tmp_path, index, exit_code):
     (tmp_path / "conf").write_text(f"mad {{ pkey_index = {index} timeout_ms = 20 }}")
-    fabwatch("doctor", "--config", tmp_path / "conf", env=host.has(mlx5_0="active"), expect=exit_code)
+    fabwatch("doctor", "--config", tmp_path / "conf", env=host.has(mlx5_0="active"),
+             expect=exit_code)
 
 
 def test_daemon_waits_for_a_port_that_is_down(host, tmp_path):

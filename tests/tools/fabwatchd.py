@@ -82,7 +82,8 @@ class Daemon:
         """Sends a request with the daemon's token, and returns the status and the answer."""
         token = (self.database.parent / "token").read_text().strip()
         response, answer = self.request(f"/api/v1/{resource}", method,
-                                        {"Authorization": f"Bearer {token}"}, json.dumps(body or {}))
+                                        {"Authorization": f"Bearer {token}"},
+                                        json.dumps(body or {}))
         return response.status, json.loads(answer)
 
     def items(self, resource: str) -> list[Any]:

@@ -79,7 +79,8 @@ class Ibsim:
         environment |= {"IBSIM_SOCKNAME": self.socket, "LD_LIBRARY_PATH": str(self.libraries),
                         "OSM_CACHE_DIR": str(self.folder), "OSM_TMP_DIR": str(self.folder)}
         if tap:
-            environment |= {"MADTAP_REPORT": str(tap.report), "MADTAP_RTT_US": str(tap.round_trip_us),
+            environment |= {"MADTAP_REPORT": str(tap.report),
+                            "MADTAP_RTT_US": str(tap.round_trip_us),
                             "MADTAP_SERVICE_US": str(tap.service_us)}
         if host:
             environment["SIM_HOST"] = host
@@ -88,11 +89,13 @@ class Ibsim:
     def run(self, program: Union[str, Path], *arguments: Argument, tap: Optional[Tap] = None,
             host: Optional[str] = None, exit_codes: tuple[int, ...] = (0,)) -> str:
         """Runs a peer tool by name, or any program by path, and returns what it printed."""
-        command = [peer(program) if isinstance(program, str) else program, *map(str, arguments)]
+        path = peer(program) if isinstance(program, str) else program
+        command = [str(path), *map(str, arguments)]
         result = subprocess.run(command, env=self.environment(tap, host), cwd=self.folder,
                                 capture_output=True, text=True, errors="replace", timeout=600)
         if result.returncode not in exit_codes:
-            raise RuntimeError(f"{command} exited with {result.returncode}: {result.stderr[-4000:]}")
+            raise RuntimeError(
+                f"{command} exited with {result.returncode}: {result.stderr[-4000:]}")
         return result.stdout
 
     def _manager_arguments(self, log: Path, *arguments: str) -> list[str]:
@@ -100,7 +103,8 @@ class Ibsim:
 
     def route(self, *arguments: str) -> None:
         """Has OpenSM bring the fabric up and leave. Nothing is rerouted afterwards."""
-        self.run("opensm", *self._manager_arguments(self.folder / "opensm.log", "--once", *arguments))
+        self.run("opensm",
+                 *self._manager_arguments(self.folder / "opensm.log", "--once", *arguments))
 
     def start_manager(self, *arguments: str, host: Optional[str] = None,
                       until: str = "SUBNET UP") -> "subprocess.Popen[bytes]":

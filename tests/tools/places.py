@@ -20,7 +20,8 @@ def preloading(*libraries: Path) -> Environment:
     # The loader only warns of a library that it cannot find, and would go on to the real thing.
     for library in libraries:
         if not library.is_file() or any(separator in str(library) for separator in " :"):
-            raise RuntimeError(f"cannot preload '{library}': it is missing, or has a space or colon")
+            raise RuntimeError(
+                f"cannot preload '{library}': it is missing, or has a space or colon")
     return os.environ | {
         "LD_PRELOAD": " ".join(map(str, libraries)),
         "ASAN_OPTIONS": "verify_asan_link_order=0:exitcode=99:"
