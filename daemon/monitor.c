@@ -146,16 +146,18 @@ static void handle_report(struct monitor *monitor, const struct sweep_report *re
 static void on_report(evutil_socket_t unused, short what, void *pointer)
 {
     struct monitor *monitor = pointer;
-    for (struct sweep_report *report; (report = watch_take_report(monitor->watch));) {
+    struct sweep_report *report = watch_take_report(monitor->watch);
+    if (report) {
         monitor->reported_at_us = g_get_monotonic_time();
         handle_report(monitor, report);
         sweep_report_free(report);
     }
 }
 
+/* By a timer, so that signals and deliveries get their turn even if a report is always ready. */
 static void wake_loop(void *monitor)
 {
-    event_active(((struct monitor *)monitor)->on_report, 0, 0);
+    evtimer_add(((struct monitor *)monitor)->on_report, &(struct timeval){0});
 }
 
 static void on_overdue(evutil_socket_t unused, short what, void *pointer)

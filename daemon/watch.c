@@ -14,12 +14,12 @@ struct watch {
     void (*notify)(void *data);
     void *data;
     GThread *thread;
-    GAsyncQueue *reports;
     int64_t probe_until_us;
 
     GMutex lock;
     GCond woken;
     atomic_bool stopping;
+    struct sweep_report *report; /* until it is taken */
     struct config *next_config;
     GArray *links_to_forget;
 };
@@ -42,6 +42,18 @@ static bool may_probe(void *watch)
     return may_sweep(watch) && g_get_monotonic_time() < ((struct watch *)watch)->probe_until_us;
 }
 
+/* Reports hold snapshots, so a judge that is slower than we are must not let them pile up. */
+static void hand_over(struct watch *watch, struct sweep_report *report)
+{
+    g_mutex_lock(&watch->lock);
+    while (watch->report && !watch->stopping)
+        g_cond_wait(&watch->woken, &watch->lock);
+    g_clear_pointer(&watch->report, sweep_report_free);
+    watch->report = report;
+    g_mutex_unlock(&watch->lock);
+    watch->notify(watch->data);
+}
+
 /* Returns the snapshot, or NULL. */
 static struct snapshot *sweep_and_report(struct watch *watch, unsigned parts, int64_t started_at_us)
 {
@@ -58,8 +70,7 @@ static struct snapshot *sweep_and_report(struct watch *watch, unsigned parts, in
     }
     struct snapshot *snapshot = error ? NULL : snapshot_ref(report->snapshot);
     report->round = rounds_take(watch->rounds, false);
-    g_async_queue_push(watch->reports, report);
-    watch->notify(watch->data);
+    hand_over(watch, report);
     return snapshot;
 }
 
@@ -131,7 +142,6 @@ struct watch *watch_start(struct mad_transport *transport, const struct config *
     watch->rounds = rounds_new(watch->sweeper, transport);
     watch->notify = notify;
     watch->data = data;
-    watch->reports = g_async_queue_new_full((GDestroyNotify)sweep_report_free);
     watch->links_to_forget = g_array_new(FALSE, FALSE, sizeof(struct port_key));
     g_mutex_init(&watch->lock);
     g_cond_init(&watch->woken);
@@ -154,7 +164,7 @@ void watch_stop(struct watch *watch)
     mad_transport_free(watch->transport);
     config_unref(watch->config);
     config_unref(watch->next_config);
-    g_async_queue_unref(watch->reports);
+    g_clear_pointer(&watch->report, sweep_report_free);
     g_array_unref(watch->links_to_forget);
     g_mutex_clear(&watch->lock);
     g_cond_clear(&watch->woken);
@@ -172,11 +182,13 @@ void watch_configure(struct watch *watch, const struct config *config)
 
 void watch_forget_links(struct watch *watch, const GArray *ports)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watch->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watch->lock);
     g_array_append_vals(watch->links_to_forget, ports->data, ports->len);
 }
 
 struct sweep_report *watch_take_report(struct watch *watch)
 {
-    return g_async_queue_try_pop(watch->reports);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watch->lock);
+    g_cond_signal(&watch->woken);
+    return g_steal_pointer(&watch->report);
 }
