@@ -72,6 +72,10 @@ unsigned rate_decode_widths(unsigned code)
 
 unsigned rate_decode_speeds(struct speed_codes codes)
 {
+    /* In LinkSpeedExtEnabled, this one value is not a set of bits. */
+    enum { EXTENDED_SPEEDS_DISABLED = 30 };
+    if (codes.extended == EXTENDED_SPEEDS_DISABLED)
+        codes.extended = codes.extended2 = 0;
     unsigned speeds = 0;
     for (enum speed speed = SPEED_SDR; speed < SPEED_COUNT; speed++) {
         struct speed_codes own = speed_table[speed].codes;
