@@ -150,6 +150,20 @@ void reading_advance(struct reading *reading, enum counter_group group, const st
     reading->wanted = true;
 }
 
+bool reading_is_surprised(const struct reading *reading, const struct sample *sample)
+{
+    /* Three hours of data at 800 Gb/s. */
+    static const uint64_t LEAP = UINT64_C(1) << 48;
+    uint64_t comparable = sample->present & reading->has_total & ~(sample->wide ^ reading->wide);
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        uint64_t value = sample->value[counter], before = reading_raw(reading, counter);
+        if (comparable & COUNTER_BIT(counter) && value != before &&
+            (value < before || value - before >= LEAP || counter_is_error(counter)))
+            return true;
+    }
+    return false;
+}
+
 uint64_t reading_in_state(const struct reading *reading, enum counter_state state)
 {
     uint64_t counters = 0;

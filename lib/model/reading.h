@@ -127,6 +127,9 @@ void reading_expire(struct reading *reading);
 void reading_advance(struct reading *reading, enum counter_group group, const struct sample *sample,
                      int64_t now_us);
 
+/* Whether any counter of the sample has fallen, counts new errors, or has leapt beyond belief. */
+bool reading_is_surprised(const struct reading *reading, const struct sample *sample);
+
 /* The COUNTER_BITs of the counters in this state. */
 uint64_t reading_in_state(const struct reading *reading, enum counter_state state);
 

@@ -3,6 +3,8 @@
 #include "model/text.h"
 
 enum { ALL_GROUPS = (1 << COUNTER_GROUP_COUNT) - 1, TRAFFIC_GROUP = 1 << COUNTER_GROUP_TRAFFIC };
+/* In a request's tag, beside its groups. */
+enum { SECOND_OPINION = 1 << COUNTER_GROUP_COUNT };
 /* An attribute that only ever times out is treated as refused: after so many requests, and passes.
  */
 enum { MAX_EXTENDED_TIMEOUTS = 2, MAX_EXTENDED_SILENT_PASSES = 2 };
@@ -85,6 +87,14 @@ static bool on_counters(void *context, const struct mad_request *request, const 
         return false;
     errand->answered = true;
     errand->extended_answered |= request->attribute == WIRE_PORT_COUNTERS_EXTENDED;
+    /* One bad reply would stay in the totals for ever, so news is believed at the second asking. */
+    if (!(request->tag & SECOND_OPINION) &&
+        reading_is_surprised(&pass->fabric->readings[port_of(pass, request)], &sample)) {
+        struct mad_request again = *request;
+        again.tag |= SECOND_OPINION;
+        mad_engine_submit(pass->engine, &again);
+        return true;
+    }
     int64_t now_us = mad_transport_now_us(pass->plan->clock);
     for (enum counter_group group = 0; group < COUNTER_GROUP_COUNT; group++)
         if (request->tag & 1 << group)

@@ -79,6 +79,15 @@ bool silences_hold(struct silences *silences, struct port_key key, uint16_t lid)
     return false;
 }
 
+bool silences_hold_route(struct silences *silences, struct port_key key, const struct route *route)
+{
+    struct silent_device *silence = g_hash_table_lookup(silences->by_key, &key);
+    if (!silence)
+        return false;
+    silence->route = *route;
+    return silence->asked_about = true;
+}
+
 static gboolean is_unasked(void *key, void *value, void *unused)
 {
     struct silent_device *silence = value;
@@ -141,15 +150,17 @@ unsigned silences_probe(struct silences *silences, int64_t now_us, struct mad_wa
     for (unsigned i = 0; i < due->len; i++) {
         const struct silent_device *silence = due->pdata[i];
         mad_engine_submit(
-            engine, &(struct mad_request){
-                        &handler,
-                        silence->lid
-                            ? mad_engine_device_at_lid(engine, silence->lid, silence->service_level)
-                            : mad_engine_device_on_route(engine, &silence->route),
-                        .subject = i,
-                        .attribute = silence->lid ? WIRE_CLASS_PORT_INFO : WIRE_NODE_INFO,
-                        .effort = silence->pause_seconds <= RETRIED_PAUSE_SECONDS ? MAD_WITH_RETRIES : MAD_ONE_PATIENT_TRY,
-                    });
+            engine,
+            &(struct mad_request){
+                &handler,
+                silence->lid
+                    ? mad_engine_device_at_lid(engine, silence->lid, silence->service_level)
+                    : mad_engine_device_on_route(engine, &silence->route),
+                .subject = i,
+                .attribute = silence->lid ? WIRE_CLASS_PORT_INFO : WIRE_NODE_INFO,
+                .effort = silence->pause_seconds <= RETRIED_PAUSE_SECONDS ? MAD_WITH_RETRIES
+                                                                          : MAD_ONE_PATIENT_TRY,
+            });
     }
     struct probing probing = {silences, due, now_us};
     mad_engine_run(engine, &probing, watcher);

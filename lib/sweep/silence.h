@@ -22,6 +22,9 @@ void silences_clear(struct silences *silences);
 /* Whether to leave the device alone. A new LID (0 for SMPs) earns it a new chance. */
 bool silences_hold(struct silences *silences, struct port_key key, uint16_t lid);
 
+/* The same for a cable. Probes then take this route, since the last may have been cut. */
+bool silences_hold_route(struct silences *silences, struct port_key key, const struct route *route);
+
 /* Forgets devices that no sweep has asked about since the last call. */
 void silences_prune(struct silences *silences);
 

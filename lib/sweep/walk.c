@@ -72,16 +72,19 @@ static bool is_on_switch(const struct walk *walk, uint32_t port)
     return owner_of(walk, port)->type == NODE_SWITCH;
 }
 
-static bool can_pass(const struct walk *walk, uint32_t port)
-{
-    return mad_device_route(owner_visit(walk, port)->device)->hops < WIRE_MAX_HOPS &&
-           !silences_hold(walk->plan->silences, snapshot_port_key(walk->fabric, port), 0);
-}
-
 static struct route route_through(const struct walk *walk, uint32_t port)
 {
     return wire_extend_route(mad_device_route(owner_visit(walk, port)->device),
                              port_at(walk, port)->number);
+}
+
+static bool can_pass(const struct walk *walk, uint32_t port)
+{
+    if (mad_device_route(owner_visit(walk, port)->device)->hops >= WIRE_MAX_HOPS)
+        return false;
+    struct route route = route_through(walk, port);
+    return !silences_hold_route(walk->plan->silences, snapshot_port_key(walk->fabric, port),
+                                &route);
 }
 
 static struct mad_device *device_beyond(const struct walk *walk, uint32_t port)
@@ -93,6 +96,16 @@ static struct mad_device *device_beyond(const struct walk *walk, uint32_t port)
 static void submit(struct walk *walk, struct mad_request request)
 {
     mad_engine_submit(walk->plan->engine, &request);
+}
+
+/* Bad news is believed at the second asking. Returns false if this was it. */
+static bool ask_again(struct walk *walk, const struct mad_request *request)
+{
+    struct mad_request again = *request;
+    if (again.tag++)
+        return false;
+    submit(walk, again);
+    return true;
 }
 
 static void ignore_failure(void *walk, const struct mad_request *request, enum mad_failure failure)
@@ -224,6 +237,11 @@ static bool on_port_info(void *context, const struct mad_request *request, const
 
     keep_fdr10(&before, port);
     bool changed = differs(&before, port);
+    if (changed && before.state == PORT_ACTIVE && request->effort != MAD_ONE_QUICK_TRY &&
+        ask_again(walk, request)) {
+        *port = before;
+        return true;
+    }
     bool looks_like_qdr = port->rate.speed == SPEED_QDR || port->rate.speed == SPEED_FDR10;
     if (port->number && looks_like_qdr && (changed || visit_of(walk, index)->suspect) &&
         wire_may_run_fdr10(owner_of(walk, index)))
@@ -386,7 +404,10 @@ static bool on_node_info(void *context, const struct mad_request *request, const
     struct node_info info;
     if (!wire_decode_node_info(payload, &info) || !info.arrival_port)
         return false;
-    uint32_t near = request->subject, far = take_in(walk, &info);
+    uint32_t near = request->subject, known = port_at(walk, near)->peer;
+    if (known != NO_INDEX && owner_of(walk, known)->guid != info.guid && ask_again(walk, request))
+        return true;
+    uint32_t far = take_in(walk, &info);
     /* A loopback plug leads a port to itself, which is no link. */
     if (far == NO_INDEX || far == near)
         return true;
