@@ -15,6 +15,11 @@ add_project_arguments(
   '-Wno-unused-parameter', '-Wno-missing-field-initializers',
   language: 'c')
 
+# clang takes a lock that is held by a scoped variable for an unused variable.
+if cc.get_id() == 'clang'
+  add_project_arguments('-Wno-unused-variable', language: 'c')
+endif
+
 if get_option('fuzz')
   assert(cc.get_id() == 'clang', 'the fuzz targets need clang: set CC=clang')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
@@ -44,6 +49,10 @@ subdir('lib')
 subdir('api')
 subdir('daemon')
 subdir('cli')
+
+if get_option('b_sanitize') == 'thread'
+  daemon = declare_dependency(dependencies: daemon, sources: files('tests/soak/glib_locks.c'))
+endif
 
 fabwatchd = executable('fabwatchd', daemon_main, dependencies: daemon, install: true)
 fabwatch = executable('fabwatch', cli_sources, dependencies: cli_dependencies, install: true)

@@ -24,13 +24,18 @@ const char *fuzz_file(const void *data, size_t size)
     return path;
 }
 
+void fuzz_check_text(const char *text)
+{
+    g_assert_true(g_utf8_validate(text, -1, NULL));
+    g_assert_null(strpbrk(text, "\n\r\033"));
+}
+
 void fuzz_check_outcome(const void *result, GError *error)
 {
     g_assert_true(!result != !error);
     if (!error)
         return;
-    g_assert_true(g_utf8_validate(error->message, -1, NULL));
-    g_assert_null(strpbrk(error->message, "\n\r\033"));
+    fuzz_check_text(error->message);
     g_error_free(error);
 }
 

@@ -14,3 +14,6 @@ int fuzz_reader(bool (*read)(struct draft *draft, GError **error), const uint8_t
 
 /* A reader either gives a result, or an error that is safe to print. Frees the error. */
 void fuzz_check_outcome(const void *result, GError *error);
+
+/* That it is safe to print on one line. */
+void fuzz_check_text(const char *text);

@@ -1,7 +1,11 @@
 # Each name is one libFuzzer program, fuzz_NAME.c, with its seeds in corpus/NAME.
 fuzz_targets = [
+  'change',
+  'codec',
+  'config',
   'db_csv',
   'fastfabric',
+  'hostlist',
   'ibnetdiscover',
   'json_snapshot',
   'load',
@@ -15,18 +19,21 @@ fuzz_targets = [
   'selection',
   'smdb',
   'subnet_lst',
+  'sweep',
   'table_dump',
   'thresholds_file',
+  'typed_text',
+  'wire',
 ]
 
 # Without the option they are only declared, so that the linter knows how to compile them.
 fuzz_support = static_library('fuzz', 'fuzz.c', dependencies: formats, build_by_default: false)
 foreach name : fuzz_targets
   if get_option('fuzz')
-    executable('fuzz_' + name, 'fuzz_' + name + '.c', link_with: fuzz_support,
-      link_args: '-fsanitize=fuzzer', dependencies: [analysis, sim])
+    executable('fuzz_' + name, 'fuzz_' + name + '.c', link_with: [fuzz_support, scene],
+      link_args: '-fsanitize=fuzzer', dependencies: [analysis, daemon])
   else
-    static_library('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: [analysis, sim],
+    static_library('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: [analysis, daemon],
       build_by_default: false)
   endif
 endforeach

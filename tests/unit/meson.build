@@ -23,7 +23,7 @@ foreach name : ['fattree', 'fattree_properties']
 endforeach
 
 # These tell stories on the simulator: see scene.h.
-scene = static_library('scene', 'scene.c', dependencies: daemon)
+scene = static_library('scene', 'scene.c', 'meddler.c', dependencies: daemon)
 scene_tests = [
   'alerts',
   'notifier',
@@ -34,6 +34,7 @@ scene_tests = [
   'omni_path',
   'store',
   'subnet',
+  'survival',
   'walk',
 ]
 foreach name : scene_tests

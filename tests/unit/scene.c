@@ -44,7 +44,8 @@ struct scene *scene_new(struct snapshot *fabric, const char *settings)
     struct scene *scene = g_new0(struct scene, 1);
     scene->clock_us = G_TIME_SPAN_HOUR;
     scene->wall_offset_us = START_WALL_US;
-    scene->sim = sim_new(fabric, &scene->clock_us, g_test_rand_int());
+    scene->sim = sim_new(fabric, &scene->clock_us,
+                         g_test_initialized() ? g_test_rand_int() : 0);
     scene->sim->conditions = (struct sim_conditions){.round_trip_us = 100, .service_us = 100};
     scene->config = load_settings(settings);
     scene->events = events_new();
