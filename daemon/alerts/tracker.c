@@ -136,6 +136,7 @@ static bool is_link_believed_down(const struct tracker *tracker, const struct ca
                                   unsigned sightings)
 {
     const struct snapshot *fabric = tracker->now->book->fabric;
+    g_assert(fabric); /* no link is found down in a fabric that was never seen */
     uint32_t port = finding_subject_port(fabric, subject_at(cause->finding, 0));
     struct port_key key = snapshot_port_key(fabric, port);
     if (g_hash_table_contains(tracker->rebooting, &key))

@@ -40,7 +40,8 @@ static void transmit(struct lane *lane, const char *body)
         struct writer writer = {g_string_new("{")};
         writer_string(&writer, "routing_key", receiver->secret);
         g_string_append_printf(writer.out, ",%s", body + 1);
-        body = keyed = g_string_free(writer.out, FALSE);
+        keyed = g_string_free(writer.out, FALSE);
+        body = keyed;
     } else if (receiver->secret && receiver->type == RECEIVER_ALERTMANAGER) {
         header = g_strconcat("Authorization: Bearer ", receiver->secret, NULL);
     } else if (receiver->secret) {

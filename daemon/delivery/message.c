@@ -67,7 +67,9 @@ static char *list_alerts(const struct message *message)
 {
     GString *text = g_string_new(message->headline);
     for (unsigned i = 0; i < MIN(message->alerts->len, ALERTS_LISTED); i++) {
-        const struct finding *finding = ((const struct alert *)message->alerts->pdata[i])->finding;
+        const struct alert *alert = message->alerts->pdata[i];
+        g_assert(alert);
+        const struct finding *finding = alert->finding;
         g_autofree char *line = shorten(finding->message, LINE_LENGTH - 40);
         g_string_append_printf(text, "\n- %s: %s", finding->rule, line);
     }
