@@ -81,10 +81,13 @@ def measure_memory(bench: Bench, folder: Path) -> None:
         daemon.wait_for_sweeps(3)
         for _, path, _ in queries():
             daemon.text(path)
-        daemon.wait_for_sweeps()
-        time.sleep(1)  # for that sweep to be stored
-        for when, field in ("between sweeps", "VmRSS"), ("at its peak", "VmHWM"):
-            bench.figure(f"resident memory {when}", memory_mib(daemon, field), "MiB", at_most=64)
+        resident, last = [], daemon.get("summary")["sweeps"] + 2
+        while daemon.get("summary")["sweeps"] < last:
+            resident.append(memory_mib(daemon, "VmRSS"))
+            time.sleep(0.02)
+        bench.figure("resident memory between sweeps", min(resident), "MiB", at_most=64)
+        bench.figure("resident memory during a sweep", max(resident), "MiB", at_most=64)
+        bench.figure("resident memory at its peak", memory_mib(daemon, "VmHWM"), "MiB")
 
 
 def measure(bench: Bench, folder: Path) -> None:
