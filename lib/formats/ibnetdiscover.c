@@ -134,7 +134,7 @@ static bool read_port_comment(const char *at, struct port *port)
     scan_address(&at, port);
     const char *close = strrchr(at, '"');
     if (close) {
-        struct port far;
+        struct port far = {0};
         at = close + 1;
         scan_address(&at, &far);
     }

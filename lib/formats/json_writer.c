@@ -59,7 +59,8 @@ void writer_close_array(struct writer *writer)
 void writer_raw(struct writer *writer, const char *key, const char *json)
 {
     size_t length = strlen(json);
-    memmove(start_value(writer, key, length), json, length);
+    /* NOLINTNEXTLINE(bugprone-not-null-terminated-result): start_value() terminates it */
+    memcpy(start_value(writer, key, length), json, length);
 }
 
 void writer_string(struct writer *writer, const char *key, const char *text)

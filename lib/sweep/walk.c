@@ -412,12 +412,10 @@ static bool on_node_info(void *context, const struct mad_request *request, const
     if (far == NO_INDEX || far == near)
         return true;
     uint32_t rival = port_at(walk, far)->peer;
-    if (rival == near) {
-        arrive(walk, near, far, &info);
-    } else if (rival != NO_INDEX) {
+    if (rival != near && rival != NO_INDEX) {
         g_array_append_val(walk->claims, ((struct claim){near, far, info}));
         suspect(walk, rival);
-    } else if (!visit_of(walk, far)->read || port_is_up(port_at(walk, far))) {
+    } else if (rival == near || !visit_of(walk, far)->read || port_is_up(port_at(walk, far))) {
         arrive(walk, near, far, &info);
     }
     return true;

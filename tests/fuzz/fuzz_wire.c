@@ -33,7 +33,7 @@ static void decode_smp(const uint8_t *payload)
 
 static void decode_counters(const uint8_t *payload, uint32_t capabilities)
 {
-    struct reading reading = {0};
+    g_auto(Reading) reading = {0};
     struct sample sample = {0};
     for (int wide = 0; wide < 2; wide++) {
         wire_decode_counters(payload, wide ? WIRE_PORT_COUNTERS_EXTENDED : WIRE_PORT_COUNTERS,
