@@ -10,7 +10,6 @@
 #include <stdio.h>
 
 enum { EXIT_CANNOT_RUN = 2 };
-enum { LARGE_BLOCK_BYTES = 1 << 20 };
 
 /* Static, because they are parsed once and last as long as the process. */
 static char *config_path, *listen_on, *database, *interval, *link_interval, *adapter, *port;
@@ -116,8 +115,6 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
     return_freed_memory();
     log_start();
-    /* Left to adapt, glibc keeps the memory of several freed snapshots. */
-    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
     g_autoptr(GError) error = NULL;
     if (parse_arguments(argc, argv, &error) && run(&error))
         return 0;
