@@ -2,6 +2,11 @@
 
 # npm downloads the dashboard's libraries, so that needs the network.
 %bcond_without web
+%ifarch x86_64
+%bcond_without omni_path
+%else
+%bcond_with omni_path
+%endif
 
 Name:           fabwatch
 Version:        0.1.0
@@ -19,6 +24,9 @@ BuildRequires:  systemd-devel zlib-devel
 BuildRequires:  nodejs >= 1:18
 BuildRequires:  npm
 %endif
+%if %{with omni_path}
+BuildRequires:  opa-libopamgt-devel
+%endif
 %{?systemd_requires}
 
 %description
@@ -31,7 +39,8 @@ line. Neither changes the fabric or clears a counter.
 %autosetup
 
 %build
-%meson -Dwerror=false -Dtests=false -Dweb=%{?with_web:enabled}%{!?with_web:disabled}
+%meson -Dwerror=false -Dtests=false -Dweb=%{?with_web:enabled}%{!?with_web:disabled} \
+    -Domni_path=%{?with_omni_path:enabled}%{!?with_omni_path:disabled}
 %meson_build
 
 %install

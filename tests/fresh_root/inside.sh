@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # What try.sh runs inside a root.
-set -euo pipefail
-trap 'echo "Failed at line $LINENO: $BASH_COMMAND" >&2; cat /tmp/log >&2' ERR
-set -E
+set -Eeuo pipefail
+trap 'tail -n 30 /tmp/log >&2; echo "Failed at line $LINENO: $BASH_COMMAND" >&2' ERR
 
 # serve COMMAND...: starts a demo on a free port, and sets $daemon and $url once it has swept.
 serve() {
@@ -71,5 +70,6 @@ try_package() {
 }
 
 : >/tmp/log
+mount -t devpts -o newinstance devpts /dev/pts
 update-ca-certificates
 "try_$1" "${@:2}"

@@ -5,14 +5,17 @@ import os
 import re
 import shutil
 import signal
+import ssl
 import subprocess
 
 import pytest
 
+import opa_tools
 from fabwatchd import Daemon
 from harness import fabwatch
 from ibsim import Ibsim
-from places import BUILD, ROOT, wait_for, write_fat_tree
+from opa_mock_fe import MockFe
+from places import BUILD, ROOT, fake_host, wait_for, write_fat_tree
 from receivers import Receiver
 from test_access import make_certificate
 
@@ -81,7 +84,8 @@ def traced(trace, environment):
 
 
 def assert_within_sandbox(trace, unit_path, expected_calls):
-    wait_for(lambda: "exit_group" in trace.read_text(), "strace to finish")
+    first = trace.read_text().split(maxsplit=1)[0]
+    wait_for(lambda: re.search(rf"^{first} +\+\+\+ exited", trace.read_text(), re.M), "strace")
     unit, text = unit_path.read_text(), trace.read_text()
     calls = set(re.findall(r"^\d+ +(\w+)\(", text, re.M))
     assert expected_calls <= calls
@@ -138,6 +142,21 @@ def test_a_full_run_of_the_daemon_stays_within_its_sandbox(prefix, fabric, tmp_p
             daemon.wait_for_log("reloaded")
     assert_within_sandbox(tmp_path / "trace", prefix / "lib/systemd/system/fabwatchd.service",
                           {"listen", "connect", "pwrite64", "exit_group"})
+
+
+@needs_systemd
+@pytest.mark.skipif(not opa_tools.can_read_live(), reason="built without libopamgt")
+def test_reading_omni_path_stays_within_the_sandbox(prefix, tmp_path):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(make_certificate(tmp_path, "fe"), tmp_path / "fe.key")
+    (tmp_path / "fabwatch.conf").write_text('opa_ca_file = "fe.crt"')
+    start, environment = traced(tmp_path / "trace", fake_host())
+    with MockFe(tls=tls) as fe, Daemon(tmp_path, "--config", "fabwatch.conf", "--opa-fe",
+                                       fe.address, env=environment,
+                                       command=[*start, prefix / "bin/fabwatchd"]) as daemon:
+        assert daemon.wait_until_ready()["switches"]
+    assert_within_sandbox(tmp_path / "trace", prefix / "lib/systemd/system/fabwatchd.service",
+                          {"execve", "connect", "wait4"})
 
 
 @needs_systemd

@@ -15,7 +15,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^ *```\w*\n((?s:.*?))^ *```|(?<=\n\n)((?: {4}.*\n)+)", re.M)
 LAUNCHER = re.compile(r"^(\$ )?(\w+=\S+ |sudo (-u \S+ )?|systemd-run .*? (?=fabwatch ))*(build/)?")
 LOCAL_URL = re.compile(r"(http://)?(127\.0\.0\.1|localhost):8315(?=/)")
-PLACEHOLDER = re.compile(r"[A-Z:_]+|.*[$}].*|\.\.\.|/dev/.*")
+PLACEHOLDER = re.compile(r"[A-Z:_]+|.*\$[\w(].*|\.\.\.|/dev/.*")
 # Examples with these need lost links, hardware, another host, or a file of the reader's own.
 NEEDS_MORE = {"retire", "-C", "-P", "-p", "-t", "-T", "-c", "--opa-fe", "--url", "--config",
               "--tables", "--roots-file", "--smdb", "--node-name-map"}
