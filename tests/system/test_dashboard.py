@@ -64,6 +64,15 @@ def canvas_picture(page):
     return page.driver.execute_script("return arguments[0].toDataURL()", page.find(".map canvas"))
 
 
+def canvas_pixels(page, expression):
+    """Evaluates JavaScript that knows the map's `pixels`, as 0xAABBGGRR, `width` and `height`."""
+    return page.driver.execute_script("""const {width, height} = arguments[0];
+        const copy = new OffscreenCanvas(width, height).getContext("2d");
+        copy.drawImage(arguments[0], 0, 0);
+        const pixels = new Uint32Array(copy.getImageData(0, 0, width, height).data.buffer);
+        return """ + expression, page.find(".map canvas"))
+
+
 def test_files_are_compressed_cached_and_under_a_strict_policy(demo):
     total = 0
     for path in ("/", "/dashboard.js", "/dashboard.css", "/icon.svg"):
@@ -85,6 +94,11 @@ def test_two_clicks_to_the_bad_cable_then_silence_it_and_look_at_the_past(demo, 
     page.find("h1", BAD_CABLE)
     wait_for(lambda: len(page.all(".chart canvas")) == 3, "the charts")
     assert page.find("select[aria-label=Counter]").get_attribute("value") == "symbol_error"
+    plot = page.find(".u-over")
+    ActionChains(page.driver).move_to_element_with_offset(
+        plot, plot.size["width"] // 2 - 2, 0).perform()
+    receiver, sender = (float(value.text) for value in page.all(".u-value")[1:3])
+    assert receiver > 100 and sender == 0
 
     page.click("main button", "Silence")
     page.fill(reason="ticket <b>42</b>", owner="on call", token="wrong")
@@ -147,6 +161,32 @@ def test_every_view_loads_and_says_that_it_is_simulated(demo, page, when):
         assert not page.all(".notice .mark"), page.text()
 
 
+def test_the_time_control_goes_back_even_to_before_the_history_and_returns(demo, page):
+    page.open(demo.url)
+    page.find(".map canvas")
+    page.click(".time option", "7 days ago")
+    page.find(".notice", "history goes back only to")
+    assert page.text("h1") == "Health unknown"
+    before = page.text(".banners")
+    page.find(".time input").send_keys(Keys.UP + Keys.DOWN + Keys.DOWN + Keys.ENTER)
+    wait_for(lambda: page.text(".banners") != before, "the typed time")
+    page.click(".time option", "Live")
+    page.find("h1", "Needs attention")
+    assert "at=" not in page.driver.current_url and page.complaints("404") == []
+
+
+def test_the_theme_is_remembered_and_reaches_the_map(demo, page):
+    def brightness():
+        return canvas_pixels(page, "pixels[0] & 0xff")
+
+    page.open(demo.url)
+    page.click("button[aria-label='Use the dark theme']")
+    page.open(demo.url)
+    assert brightness() < 50
+    page.click("button[aria-label='Use the light theme']")
+    wait_for(lambda: brightness() > 200, "a light map")
+
+
 def test_keyboard_finds_a_switch_and_its_faceplate_marks_the_bad_port(demo, page):
     page.open(demo.url)
     page.find(".verdict")
@@ -170,14 +210,9 @@ def test_map_pans_zooms_highlights_and_leads_to_what_is_clicked(demo, page):
         wait_for(lambda: canvas_picture(page) == whole, "the whole map")
 
     # The last pixel of the warning's colour in the third quarter is on the slow host's badge.
-    x, y = page.driver.execute_script("""const canvas = arguments[0], {width, height} = canvas;
-        const copy = new OffscreenCanvas(width, height).getContext("2d");
-        copy.drawImage(canvas, 0, 0);
-        const pixels = new Uint32Array(copy.getImageData(0, 0, width, height).data.buffer);
-        const last = pixels.findLastIndex((pixel, index) =>
-            pixel === 0xff0094e8 && Math.floor(4 * (index % width) / width) === 2);
-        return [last % width - width / 2 - 4, last / width - height / 2 - 4].map(Math.round);
-        """, page.find(".map canvas"))
+    last, width, height = canvas_pixels(page, """[pixels.findLastIndex((pixel, index) =>
+        pixel === 0xff0094e8 && Math.floor(4 * (index % width) / width) === 2), width, height]""")
+    x, y = last % width - width // 2 - 4, last // width - height // 2 - 4
     ActionChains(page.driver).move_to_element_with_offset(page.find(".map canvas"), x, y).perform()
     page.find(".tip", "gpu172")
     ActionChains(page.driver).click().perform()
@@ -265,6 +300,7 @@ def test_real_fabrics(start, page, shared, name):
     page.go(f"nodes/{daemon.get('fattree')['ranks'][-1][0]}")
     page.find(".socket")
     assert ("cage 32" in page.text(".faceplate")) == ("ndr" in name)
+    assert "MF0;" not in page.text("h1") and "MF0;" in page.text(".verdict p")
 
 
 def test_signing_in_and_out_and_choosing_a_fabric(start, page, tmp_path):
@@ -308,6 +344,13 @@ def test_a_blind_daemon_is_never_shown_as_healthy(start, page, tmp_path):
     for view in ("", "map", f"nodes/{leaf}", f"cables/{leaf}/1", "reports/fattree"):
         page.go(view)
         wait_for(lambda: not page.all(".mark.ok"), f"no green in '{view}'", 10)
+
+    # The first alert has been replaced by the second, and is known only from its events.
+    wait_for(lambda: len(daemon.items("events?type=alert-firing")) == 2, "the second alert")
+    page.go(f"alerts?at={daemon.items('events?type=alert-firing')[-1]['at']}")
+    page.find("span.message", "mlx5_0 port 1 is down")
+    page.go(f"alerts?at={daemon.items('events?type=alert-resolved')[0]['at']}")
+    page.find("main", "No alert was firing")
     page.driver.get("about:blank")
     assert page.complaints("503") == []
 

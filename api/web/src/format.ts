@@ -48,9 +48,14 @@ export function zoneName(): string {
   return parts.find((part) => part.type === "timeZoneName")?.value ?? "";
 }
 
+/** Drops what a managed switch adds to its name, but for a director's slot. */
+export function plainNames(text: string): string {
+  return text.replace(/\bMF0;([^\s:]+):[\w-]+(?:\/U1\b|(?=\/[LS]\d))/g, "$1");
+}
+
 /** The daemon writes for terminals, and in UTC. */
 export function prose(message: string): string {
-  return message
+  return plainNames(message)
     .replaceAll(" <-> ", " ↔ ")
     .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => (Date.parse(time) ? clock(time) : time));
 }

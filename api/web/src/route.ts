@@ -28,13 +28,14 @@ export function parameter(name: string): string | undefined {
   return currentRoute().query.get(name) || undefined;
 }
 
-/** The parameter if it is one of the choices, else the first of them. */
+/** The parameter if it is one of the choices; else the usual one, or the first. */
 export function choice<Choice extends string>(
   name: string,
   choices: Record<Choice, unknown>,
+  usual?: Choice,
 ): Choice {
   const given = parameter(name) ?? "";
-  return (Object.hasOwn(choices, given) ? given : Object.keys(choices)[0]) as Choice;
+  return (Object.hasOwn(choices, given) ? given : (usual ?? Object.keys(choices)[0])) as Choice;
 }
 
 /** With its "?", if it has anything. Empty values are left out. */

@@ -40,11 +40,30 @@ function replay(events: FabricEvent[]): Alert[] {
 }
 
 function firingAt(at: string, kept: Alert[], events: FabricEvent[]): Alert[] {
-  const episode = (alert: Alert) => `${alert.rule} ${alert.started_at}`;
-  const known = kept.filter((alert) => alert.started_at <= at && (alert.resolved_at ?? "~") > at);
-  const episodes = new Set(known.map((alert) => `${episode(alert)} ${placeOf(alert.subjects[0])}`));
-  const isKnown = (alert: Alert) => episodes.has(`${episode(alert)} ${placeOf(alert.subjects[0])}`);
-  return [...known, ...replay(events).filter((alert) => !isKnown(alert))];
+  const episode = (alert: Alert) =>
+    [
+      alert.rule,
+      alert.started_at,
+      placeOf(alert.subjects[0]),
+      alert.subjects[0]?.guid ?? alert.subjects[0]?.name,
+    ].join();
+  const firing = new Map(replay(events).map((alert) => [episode(alert), alert]));
+  for (const alert of kept) {
+    const { id, rule, severity, subjects, started_at, resolved_at } = alert;
+    if (started_at > at || (resolved_at && resolved_at <= at)) continue;
+    // Its latest wording, evidence and silences may be of a later time.
+    const { message } = firing.get(episode(alert)) ?? alert;
+    firing.set(episode(alert), {
+      id,
+      rule,
+      severity,
+      subjects,
+      message,
+      started_at,
+      resolved_at: null,
+    });
+  }
+  return [...firing.values()];
 }
 
 /** Worst first. */

@@ -18,6 +18,10 @@ export class Faults {
       for (const subject of finding.subjects) append(this.byPlace, placeOf(subject), finding);
   }
 
+  get all(): Finding[] {
+    return [...this.alerts, ...this.others];
+  }
+
   /** The worst about that port or, with no port, about the node as a whole. */
   at(place: Pick<Subject, "guid" | "port">): Finding | undefined {
     return this.byPlace.get(placeOf(place))?.[0];

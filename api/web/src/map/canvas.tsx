@@ -2,6 +2,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { FatTree } from "../api/types";
 import { plural } from "../format";
+import { useSize } from "../parts/size";
 import { go } from "../route";
 import { readPalette, useTheme } from "../shell/theme";
 import { type Camera, fit, pan, zoom } from "./camera";
@@ -11,7 +12,6 @@ import type { Device, Fabric } from "./model";
 import { paint } from "./paint";
 import { describe, pick, targetHref } from "./pick";
 import { compose, type Highlight } from "./scene";
-import { useSize } from "../parts/size";
 
 interface Props {
   fabric: Fabric;
@@ -27,11 +27,12 @@ interface Props {
 const DRAG_PIXELS = 4;
 const KEY_PIXELS = 80;
 const ZOOM_STEP = 1.4;
+const LEAST_EASY_SCALE = 0.75;
 const TIP_PIXELS = 340;
 
 function cameraOn(layout: Layout, device: Device, screen: Size, whole: Camera): Camera | undefined {
   const box = layout.tiles.get(device) ?? (device.links[0] && layout.cells.get(device.links[0]));
-  return box && whole.scale < 0.5 ? fit(box, screen) : undefined;
+  return box && whole.scale < LEAST_EASY_SCALE ? fit(box, screen) : undefined;
 }
 
 function Tip({

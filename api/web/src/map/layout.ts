@@ -1,6 +1,7 @@
 // Gives everything its place. A group is a block of tiles, a tile for each switch, with a cell
 // under it for each host's link. The links between two blocks are one bundle.
 import type { FatTree } from "../api/types";
+import { plainNames } from "../format";
 import { append, sum } from "../lists";
 import { type Device, type Fabric, type Link, otherEnd } from "./model";
 import { type Group, sortIntoRows, standsAlone } from "./rows";
@@ -48,11 +49,8 @@ const BLOCK = { padding: 8, title: 18, gap: 18 };
 const LABEL_LENGTH = 11;
 const MOST_LOOSE_LINKS = 150;
 
-/** Drops what a managed switch adds to its name, and a director's chip to its slot. */
-function shortName(name: string): string {
-  const [, system, slot] = /^MF0;([^:]+):[^/]*\/(.*)$/.exec(name) ?? [];
-  return (/^U\d+$/.test(slot ?? "") ? system : slot) ?? name;
-}
+/** A director's chip goes by its slot, since its block has the director's name. */
+const shortName = (name: string) => plainNames(name).replace(/^.*\/(?=[LS]\d+\/U\d+$)/, "");
 
 /** Names differ at their ends, unless they all end alike. */
 function labelsOf(devices: Device[]): string[] {

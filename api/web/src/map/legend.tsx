@@ -23,10 +23,10 @@ export function Legend({ mode }: { mode: Mode }) {
           <span>╌ down</span>
         </>
       ) : (
-        [0, ...SCALES[mode].steps].map((least, level) => (
+        [...SCALES[mode].steps.slice(0, 1), ...SCALES[mode].steps].map((bound, level) => (
           <Swatch
             tone={levelTone(level)}
-            text={`${level ? "≥ " : ""}${SCALES[mode].text(least)}`}
+            text={`${level ? "≥" : "<"} ${SCALES[mode].text(bound)}`}
           />
         ))
       )}

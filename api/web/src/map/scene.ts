@@ -45,7 +45,7 @@ export interface Scene {
 
 const MOST_BADGES = 400;
 const MOST_FAULT_WIRES = 200;
-const MOST_METRIC_WIRES = 25;
+const MOST_METRIC_WIRES = 10;
 const MOST_LOOSE_WIRES = 1500;
 
 function descent(from: Point, to: Point): Curve {

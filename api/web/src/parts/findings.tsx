@@ -3,11 +3,13 @@ import type { ComponentChildren } from "preact";
 import { worstFirst } from "../api/alerts";
 import type { Faults } from "../api/faults";
 import type { Alert, Finding } from "../api/types";
-import { clock, duration, plural, prose } from "../format";
+import { clock, count, duration, plural, prose } from "../format";
+import { groupBy } from "../lists";
 import { href } from "../route";
 import { useScope } from "../shell/scope";
 import { Subjects } from "./links";
 import { Notice } from "./loaded";
+import { Panel } from "./panel";
 import { SilenceButtons } from "./silence";
 import { Mark } from "./status";
 import { useFirst } from "./table";
@@ -123,13 +125,35 @@ export function FaultList({
   first?: number;
 }) {
   const { at } = useScope();
-  if (!faults.alerts.length && !faults.others.length)
-    return <Notice>No alert {at ? "was" : "is"} firing.</Notice>;
+  if (!faults.all.length) return <Notice>No alert {at ? "was" : "is"} firing.</Notice>;
   return (
     <>
       <Alerts alerts={faults.alerts} withButtons={withButtons} first={first} />
       {faults.others.length > 0 && <h3>Found, but no alert as yet</h3>}
       <Findings findings={faults.others} first={first} />
     </>
+  );
+}
+
+/** Nothing, if there is no fault. */
+export function FaultPanel({ faults }: { faults: Faults }) {
+  if (!faults.all.length) return null;
+  return (
+    <Panel title="Alerts">
+      <FaultList faults={faults} withButtons first={10} />
+    </Panel>
+  );
+}
+
+/** How many there are of each rule, each a link to those alone. */
+export function RuleCounts({ faults }: { faults: Faults }) {
+  return (
+    <p class="details padded">
+      {[...groupBy(faults.all, ({ rule }) => rule)].map(([rule, { length }]) => (
+        <a href={href("alerts", { rule })}>
+          {count(length)} {rule}
+        </a>
+      ))}
+    </p>
   );
 }

@@ -1,14 +1,20 @@
 // Links to nodes and cables.
 import type { End, Subject } from "../api/types";
+import { plainNames } from "../format";
 import { href } from "../route";
 import { useFirst } from "./table";
 
-export const endText = (end: Pick<End, "name" | "port">) => `${end.name} port ${end.port}`;
+export const endText = (end: Pick<End, "name" | "port">) =>
+  `${plainNames(end.name)} port ${end.port}`;
 export const cableHref = (end: Pick<End, "guid" | "port">) =>
   href(`cables/${end.guid}/${end.port}`);
 
 export function NodeLink({ node }: { node: { guid: string; name: string } }) {
-  return <a href={href(`nodes/${node.guid}`)}>{node.name}</a>;
+  return (
+    <a href={href(`nodes/${node.guid}`)} title={node.name}>
+      {plainNames(node.name)}
+    </a>
+  );
 }
 
 export function CableLink({ a, b }: { a: End; b: End }) {

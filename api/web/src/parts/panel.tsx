@@ -52,8 +52,16 @@ export function Meter({ value }: { value: number | null | undefined }) {
 }
 
 /** Chooses the value of one parameter of the address; choice() reads it. */
-export function Switcher({ name, choices }: { name: string; choices: Record<string, string> }) {
-  const chosen = choice(name, choices);
+export function Switcher({
+  name,
+  choices,
+  usual,
+}: {
+  name: string;
+  choices: Record<string, string>;
+  usual?: string;
+}) {
+  const chosen = choice(name, choices, usual);
   return (
     <nav class="switcher" aria-label={name}>
       {Object.entries(choices).map(([value, title]) => (

@@ -21,6 +21,7 @@ export function portStatus(port: Port, faults: Faults): Status | undefined {
   if (port.state === "unknown") return "unknown";
   if (port.lost_peer) return "warning";
   if (!port.peer) return undefined;
+  if (!port.counters && port.state === "active") return "info"; // the past has none to vouch by
   const isUnread = Object.values(port.counters ?? {}).some(({ state }) => state === "unreachable");
   return isUnread || port.state !== "active" ? "unknown" : "ok";
 }

@@ -12,4 +12,4 @@ export const SPANS = {
   "30d": "30 days",
 };
 
-export const spanSeconds = () => SECONDS[choice("span", SPANS)];
+export const spanSeconds = (usual: keyof typeof SPANS) => SECONDS[choice("span", SPANS, usual)];

@@ -1,4 +1,5 @@
 // Each status has a shape and a word as well as a colour.
+import type { ComponentChildren } from "preact";
 import type { Status } from "../api/types";
 
 const CIRCLE = "M8 .5a7.5 7.5 0 1 0 0 15a7.5 7.5 0 0 0 0-15";
@@ -23,15 +24,14 @@ export function Mark({ status }: { status: Status }) {
   );
 }
 
-export function Verdict({
-  status,
-  title,
-  detail,
-}: {
+interface VerdictProps {
   status: Status;
   title: string;
   detail?: string | null;
-}) {
+  children?: ComponentChildren;
+}
+
+export function Verdict({ status, title, detail, children }: VerdictProps) {
   return (
     <section class={`verdict ${status}`}>
       <Mark status={status} />
@@ -39,6 +39,7 @@ export function Verdict({
         <h1>{title}</h1>
         {detail && <p>{detail}</p>}
       </div>
+      {children && <div class="aside">{children}</div>}
     </section>
   );
 }

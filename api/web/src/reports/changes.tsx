@@ -7,8 +7,10 @@ import { Panel, Switcher } from "../parts/panel";
 import { SPANS, spanSeconds } from "../parts/span";
 import { useScope } from "../shell/scope";
 
+const USUAL_SPAN = "24h";
+
 export function ChangesReport() {
-  const diff = useResource<Diff>("diff", { to: useScope().at, last: spanSeconds() });
+  const diff = useResource<Diff>("diff", { to: useScope().at, last: spanSeconds(USUAL_SPAN) });
   const range = diff.data && (
     <span>
       {clock(diff.data.from)} to {clock(diff.data.to)}
@@ -20,7 +22,7 @@ export function ChangesReport() {
       aside={
         <>
           {range}
-          <Switcher name="span" choices={SPANS} />
+          <Switcher name="span" choices={SPANS} usual={USUAL_SPAN} />
         </>
       }
     >

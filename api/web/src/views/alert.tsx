@@ -1,6 +1,6 @@
 // One alert: what to do, where, and the evidence.
 import { useResource } from "../api/resource";
-import type { Alert, Page, Silence } from "../api/types";
+import type { Alert, End, Page, Silence } from "../api/types";
 import { capitalised, clock, prose } from "../format";
 import { alertTags, Findings } from "../parts/findings";
 import { Subjects } from "../parts/links";
@@ -11,6 +11,7 @@ import { Silences } from "../parts/silences";
 import { Verdict } from "../parts/status";
 import { href } from "../route";
 import { useScope } from "../shell/scope";
+import { CableHistory } from "./cable-history";
 
 function Details({ alert }: { alert: Alert }) {
   const { nowMs, at } = useScope();
@@ -18,6 +19,8 @@ function Details({ alert }: { alert: Alert }) {
   const own = silences.filter(({ id }) => id === alert.silenced_by || id === alert.acknowledged_by);
   const isLater = at !== undefined && at < alert.started_at;
   const state = alert.resolved_at ? "Resolved" : `${capitalised(alert.severity)}, firing`;
+  const evidence = alert.evidence ?? [];
+  const ends = alert.subjects.filter((subject): subject is End => !!subject.guid && !!subject.port);
   const guid = alert.subjects[0]?.guid;
   return (
     <>
@@ -57,13 +60,18 @@ function Details({ alert }: { alert: Alert }) {
           </dd>
         </dl>
       </Panel>
-      <Panel title="Evidence" aside="other findings that this cause explains">
-        <Findings findings={alert.evidence ?? []} empty="There are no others." />
-      </Panel>
+      {evidence.length > 0 && (
+        <Panel title="Evidence" aside="other findings that this cause explains">
+          <Findings findings={evidence} />
+        </Panel>
+      )}
       {own.length > 0 && (
         <Panel title="Silences and acknowledgements">
           <Silences silences={own} />
         </Panel>
+      )}
+      {(ends.length === 1 || ends.length === 2) && (
+        <CableHistory ends={ends} read={[]} blamed={[alert]} />
       )}
     </>
   );

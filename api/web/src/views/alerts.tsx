@@ -2,12 +2,14 @@ import { MOST_ITEMS } from "../api/alerts";
 import { useFaults } from "../api/faults";
 import { useResource } from "../api/resource";
 import type { Alert, Page, Silence } from "../api/types";
-import { Alerts, FaultList } from "../parts/findings";
+import { Alerts, FaultList, RuleCounts } from "../parts/findings";
 import { Loaded, Notice } from "../parts/loaded";
 import { Panel } from "../parts/panel";
 import { Silences } from "../parts/silences";
 import { href, parameter } from "../route";
 import { useScope } from "../shell/scope";
+
+const FIRST = 10;
 
 function PresentOnly() {
   const silences = useResource<Page<Silence>>("silences");
@@ -20,7 +22,7 @@ function PresentOnly() {
       <Panel title="Resolved lately">
         <Loaded resource={resolved}>
           {({ items }) =>
-            items.length ? <Alerts alerts={items} first={10} /> : <Notice>None.</Notice>
+            items.length ? <Alerts alerts={items} first={FIRST} /> : <Notice>None.</Notice>
           }
         </Loaded>
       </Panel>
@@ -46,7 +48,12 @@ export function AlertsView() {
         }
       >
         <Loaded resource={faults}>
-          {(data) => <FaultList faults={rule ? data.ofRule(rule) : data} withButtons />}
+          {(data) => (
+            <>
+              {data.all.length > FIRST && <RuleCounts faults={data} />}
+              <FaultList faults={rule ? data.ofRule(rule) : data} withButtons first={FIRST} />
+            </>
+          )}
         </Loaded>
       </Panel>
       {!at && <PresentOnly />}

@@ -1,8 +1,7 @@
 // Both ends' counters and the cable's events, on one axis of time.
 import { placeOf } from "../api/alerts";
-import type { Faults } from "../api/faults";
 import { useResource } from "../api/resource";
-import type { End, FabricEvent, History, Page, Port } from "../api/types";
+import type { Alert, End, FabricEvent, History, Page, Port } from "../api/types";
 import { compact, gbps } from "../format";
 import { sum } from "../lists";
 import { Chart, type Line } from "../parts/chart";
@@ -15,6 +14,7 @@ import { SPANS, spanSeconds } from "../parts/span";
 import { go, hrefWith, parameter } from "../route";
 import { useScope } from "../shell/scope";
 
+const USUAL_SPAN = "1h";
 const GIGABITS_IN_A_BYTE = 8e-9;
 
 /** A point a sweep for a short span, and then the steps that the daemon has summed already. */
@@ -22,7 +22,12 @@ const stepSeconds = (span: number) => (span <= 3600 ? undefined : span <= 86400 
 
 function useLines([a, b]: End[], counter: string | undefined, factor = 1) {
   const { at } = useScope();
-  const query = { counter, to: at, last: spanSeconds(), step: stepSeconds(spanSeconds()) };
+  const query = {
+    counter,
+    to: at,
+    last: spanSeconds(USUAL_SPAN),
+    step: stepSeconds(spanSeconds(USUAL_SPAN)),
+  };
   const first = useResource<History>(a && counter ? `ports/${placeOf(a)}/history` : null, query);
   const second = useResource<History>(b && counter ? `ports/${placeOf(b)}/history` : null, query);
   const line = (end: End | undefined, history: History | undefined): Line[] =>
@@ -43,12 +48,12 @@ function useLines([a, b]: End[], counter: string | undefined, factor = 1) {
 }
 
 /** The counters of errors that this kind of fabric has, the one most worth seeing first. */
-function useErrorCounters(read: Port[], faults: Faults | undefined): string[] {
+function useErrorCounters(read: Port[], alerts: Alert[]): string[] {
   const { at } = useScope();
   const present = useResource<Page<Port>>(at || !read.length ? "ports" : null, { limit: 1 }).data
     ?.items;
   const names = Object.keys((present ?? read)[0]?.counters ?? {}).filter(isErrorCounter);
-  const blamed = faults?.alerts.flatMap((alert) => [alert, ...(alert.evidence ?? [])]) ?? [];
+  const blamed = alerts.flatMap((alert) => [alert, ...(alert.evidence ?? [])]);
   const weight = (name: string) =>
     blamed.some(({ message }) => message.includes(name))
       ? Number.MAX_VALUE
@@ -56,17 +61,16 @@ function useErrorCounters(read: Port[], faults: Faults | undefined): string[] {
   return names.sort((a, b) => weight(b) - weight(a));
 }
 
-export function CableHistory({
-  ends,
-  read,
-  faults,
-}: {
+interface Props {
   ends: End[];
+  /** The ends whose counters are at hand. */
   read: Port[];
-  faults?: Faults;
-}) {
+  blamed: Alert[];
+}
+
+export function CableHistory({ ends, read, blamed }: Props) {
   const { at, nowMs } = useScope();
-  const counters = useErrorCounters(read, faults);
+  const counters = useErrorCounters(read, blamed);
   const counter = parameter("counter") ?? counters[0];
   const errors = useLines(ends, counter);
   const traffic = useLines(ends, "transmit_data_bytes", GIGABITS_IN_A_BYTE);
@@ -77,7 +81,7 @@ export function CableHistory({
     to: at,
   });
 
-  const earliest = nowMs / 1000 - spanSeconds();
+  const earliest = nowMs / 1000 - spanSeconds(USUAL_SPAN);
   const events = all.data?.items.filter((event) => Date.parse(event.at) / 1000 >= earliest);
   const firstPoint = Math.min(...(traffic.data ?? []).map(({ seconds }) => seconds[0] ?? Infinity));
   const firstEvent = events?.length ? Date.parse(events.at(-1)?.at ?? "") / 1000 : Infinity;
@@ -85,7 +89,7 @@ export function CableHistory({
   const from = Math.max(earliest, Math.min(firstPoint, firstEvent, nowMs / 1000 - 30));
   const axis = { from, to: nowMs / 1000, events: events ?? [] };
   return (
-    <Panel title="History" aside={<Switcher name="span" choices={SPANS} />}>
+    <Panel title="History" aside={<Switcher name="span" choices={SPANS} usual={USUAL_SPAN} />}>
       <h3>
         Errors a second{" "}
         <select

@@ -4,13 +4,14 @@ import { type Faults, useFaults } from "../api/faults";
 import { useResource } from "../api/resource";
 import type { Counter, Port } from "../api/types";
 import { capitalised, count, prose, UNKNOWN } from "../format";
-import { FaultList } from "../parts/findings";
+import { FaultPanel } from "../parts/findings";
 import { endText, NodeLink } from "../parts/links";
 import { Loaded } from "../parts/loaded";
 import { Panel } from "../parts/panel";
 import { farEnd, isErrorCounter, portStatus, rateText, stateText } from "../parts/ports";
 import { Verdict } from "../parts/status";
 import { type Column, Table } from "../parts/table";
+import { href } from "../route";
 import { useScope } from "../shell/scope";
 import { CableHistory } from "./cable-history";
 
@@ -51,7 +52,11 @@ function Headline({ port, faults }: { port: Port; faults: Faults }) {
       status={portStatus(port, faults) ?? "info"}
       title={far ? `${endText(port)} ↔ ${endText(far)}` : `${endText(port)} has no cable`}
       detail={capitalised(stateText(port)) + (port.peer ? ` · ${rateText(port)}` : "")}
-    />
+    >
+      <NodeLink node={port} />
+      {far && <NodeLink node={far} />}
+      <a href={href("map", { node: port.guid })}>Show on the map</a>
+    </Verdict>
   );
 }
 
@@ -81,18 +86,11 @@ export function CableView({ guid, port }: { guid: string; port: number }) {
           detail={capitalised(prose(near.error?.message ?? ""))}
         />
       )}
-      <Panel
-        title="Alerts"
-        aside={ends.map((end) => (
-          <NodeLink node={end} />
-        ))}
-      >
-        <Loaded resource={{ data: own, error: faults.error }}>
-          {(data) => <FaultList faults={data} withButtons />}
-        </Loaded>
-      </Panel>
+      <Loaded resource={{ data: own, error: faults.error }}>
+        {(data) => <FaultPanel faults={data} />}
+      </Loaded>
       <div class={at ? "" : "with-side"}>
-        <CableHistory ends={ends} read={read} faults={own} />
+        <CableHistory ends={ends} read={read} blamed={own?.alerts ?? []} />
         {!at && (
           <Panel title="Counters, in all">
             <Counters ends={read} />

@@ -10,6 +10,7 @@ import { SPANS, spanSeconds } from "../parts/span";
 import { go, hrefWith, parameter } from "../route";
 import { useScope } from "../shell/scope";
 
+const USUAL_SPAN = "24h";
 const BARS = 90;
 const MOST_EVENTS = 2000;
 const SEVERITIES: Severity[] = ["critical", "warning", "info"];
@@ -63,7 +64,7 @@ function Timeline({
 
 export function EventsView() {
   const { at, nowMs } = useScope();
-  const fromMs = nowMs - spanSeconds() * 1000;
+  const fromMs = nowMs - spanSeconds(USUAL_SPAN) * 1000;
   const text = parameter("q") ?? "";
   const events = useResource<Page<FabricEvent>>("events", { to: at, limit: MOST_EVENTS });
   const isInSpan = (event: FabricEvent) => Date.parse(event.at) >= fromMs;
@@ -84,7 +85,7 @@ export function EventsView() {
       aside={
         <>
           {filter}
-          <Switcher name="span" choices={SPANS} />
+          <Switcher name="span" choices={SPANS} usual={USUAL_SPAN} />
         </>
       }
     >

@@ -36,7 +36,7 @@ function Socket({ port, faults }: { port: Port; faults: Faults }) {
       aria-label={label}
     >
       {port.port}
-      {status && status !== "ok" && <Mark status={status} />}
+      {status && status !== "ok" && status !== "info" && <Mark status={status} />}
       {port.peer && <i style={{ width: `${use ?? 0}%` }} />}
     </a>
   );

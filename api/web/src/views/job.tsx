@@ -12,6 +12,8 @@ import { type Column, Table } from "../parts/table";
 import { go, href, hrefWith, parameter } from "../route";
 import { useScope } from "../shell/scope";
 
+const USUAL_SPAN = "1h";
+
 const COLUMNS: Column<JobLink>[] = [
   [
     "Link",
@@ -64,12 +66,15 @@ export function JobView() {
   const job = useResource<Job>(hosts ? "job" : null, {
     hosts,
     to: at,
-    last: spanSeconds(),
+    last: spanSeconds(USUAL_SPAN),
     limit: 200,
   });
   return (
     <>
-      <Panel title="Was it the fabric?" aside={<Switcher name="span" choices={SPANS} />}>
+      <Panel
+        title="Was it the fabric?"
+        aside={<Switcher name="span" choices={SPANS} usual={USUAL_SPAN} />}
+      >
         <form class="line padded" onSubmit={onSubmit((fields) => go(hrefWith(fields)))}>
           <input
             name="hosts"

@@ -72,14 +72,14 @@ function Pickers({ caption }: Selection) {
 }
 
 function LinkList({ links, empty }: { links: Link[]; empty: string }) {
-  const [shown, more] = useFirst(links, 25);
+  const [shown, more] = useFirst(links, 8);
   if (!links.length) return <Notice>{empty}</Notice>;
   return (
     <>
       <ul class="findings">
         {shown.map((link) => (
           <li>
-            <Mark status={linkStatus(link)} />
+            {linkStatus(link) !== "ok" && <Mark status={linkStatus(link)} />}
             <div>
               <CableLink a={link.a} b={link.b} />
               <div class="details" title={link.fault && prose(link.fault.message)}>
@@ -108,7 +108,7 @@ function Notable({ mode, links }: { mode: Mode; links: Link[] }) {
     <Panel title={title} aside={count(notable.length)}>
       <LinkList
         links={notable}
-        empty={unread ? `None, but ${plural(unread, "link")} could not be read.` : "None."}
+        empty={unread ? `None, but there is no reading for ${plural(unread, "link")}.` : "None."}
       />
     </Panel>
   );
@@ -116,7 +116,7 @@ function Notable({ mode, links }: { mode: Mode; links: Link[] }) {
 
 function FaultySwitches({ devices }: { devices: Device[] }) {
   const faulty = devices.filter((device) => isSwitch(device) && isFault(deviceStatus(device)));
-  const [shown, more] = useFirst(faulty, 25);
+  const [shown, more] = useFirst(faulty, 8);
   if (!faulty.length) return null;
   return (
     <Panel title="Faulty switches" aside={count(faulty.length)}>

@@ -3,9 +3,9 @@ import { NOT_FOUND } from "../api/client";
 import { type Faults, useFaults } from "../api/faults";
 import { useResource } from "../api/resource";
 import type { FabricEvent, FabricNode, Host, Page, Port, Status } from "../api/types";
-import { capitalised, plural, prose } from "../format";
+import { capitalised, plainNames, plural, prose } from "../format";
 import { EventTable } from "../parts/events";
-import { FaultList } from "../parts/findings";
+import { FaultPanel } from "../parts/findings";
 import { Loaded } from "../parts/loaded";
 import { Panel } from "../parts/panel";
 import { farEnd, portStatus, PortTable } from "../parts/ports";
@@ -20,7 +20,7 @@ interface Props {
   faults: Faults;
 }
 
-const WORST_FIRST: Status[] = ["critical", "warning", "unknown", "ok"];
+const WORST_FIRST: Status[] = ["critical", "warning", "unknown", "info", "ok"];
 const HOST_STATUS = { good: "ok", unknown: "unknown", bad: "critical" } as const;
 
 function statusOf({ node, ports, faults }: Props): Status {
@@ -34,8 +34,10 @@ function statusOf({ node, ports, faults }: Props): Status {
 
 function identity({ node, ports }: Props): string {
   const lid = ports.find((port) => port.lid)?.lid;
-  const up = `${ports.filter((port) => port.peer).length} of ${plural(ports.length, "port")} up`;
-  const description = node.description !== node.name && node.description;
+  const up =
+    node.type === "switch" &&
+    `${ports.filter((port) => port.peer).length} of ${plural(ports.length, "port")} up`;
+  const description = node.description !== plainNames(node.name) && node.description;
   return [capitalised(node.type), up, node.guid, lid && `LID ${lid}`, description]
     .filter(Boolean)
     .join(" · ");
@@ -45,18 +47,14 @@ const mapLink = (guid: string) => <a href={href("map", { node: guid })}>Show on 
 
 function Troubles({ faults, guids }: { faults: Faults; guids: string[] }) {
   const own = faults.about(({ guid }) => guids.includes(guid ?? ""));
-  return (
-    <Panel title="Alerts">
-      <FaultList faults={own} withButtons first={10} />
-    </Panel>
-  );
+  return <FaultPanel faults={own} />;
 }
 
 function SwitchDetails(props: Props) {
   const { node, ports, faults } = props;
   return (
     <>
-      <Verdict status={statusOf(props)} title={node.name} detail={identity(props)} />
+      <Verdict status={statusOf(props)} title={plainNames(node.name)} detail={identity(props)} />
       <Panel title="Faceplate" aside={mapLink(node.guid)}>
         <Faceplate {...props} />
       </Panel>

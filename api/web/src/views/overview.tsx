@@ -8,7 +8,7 @@ import { MapCanvas } from "../map/canvas";
 import { Legend } from "../map/legend";
 import { type Fabric, useFabric } from "../map/model";
 import { useTree, withTree } from "../map/tree";
-import { FaultList } from "../parts/findings";
+import { FaultList, RuleCounts } from "../parts/findings";
 import { CableLink } from "../parts/links";
 import { Loaded } from "../parts/loaded";
 import { Panel } from "../parts/panel";
@@ -40,7 +40,7 @@ function Judgement({ faults, fabric }: { faults?: Faults; fabric?: Fabric }) {
   if (!isConnected)
     return <Verdict status="unknown" title={TITLES.unknown} detail="The daemon does not answer." />;
   const status = at ? pastStatus(faults, fabric) : summary.status;
-  const all = faults ? [...faults.alerts, ...faults.others] : [];
+  const all = faults?.all ?? [];
   const worst =
     all.find(({ rule }) => rule === "monitor-blind") ??
     all.find(({ severity }) => severity === status);
@@ -90,19 +90,12 @@ function WorstCables() {
 
 /** A rule with many alerts shows its worst, so that it cannot crowd out the other causes. */
 function Causes({ faults }: { faults: Faults }) {
-  const all = [...faults.alerts, ...faults.others];
-  if (all.length <= MOST_UNFOLDED) return <FaultList faults={faults} />;
+  if (faults.all.length <= MOST_UNFOLDED) return <FaultList faults={faults} />;
   const firstOfEach = <Item extends Finding>(items: Item[]) =>
     [...groupBy(items, ({ rule }) => rule).values()].flatMap((group) => group.slice(0, 1));
   return (
     <>
-      <p class="details padded">
-        {[...groupBy(all, ({ rule }) => rule)].map(([rule, { length }]) => (
-          <a href={href("alerts", { rule })}>
-            {count(length)} {rule}
-          </a>
-        ))}
-      </p>
+      <RuleCounts faults={faults} />
       <h3>The worst of each kind</h3>
       <FaultList
         faults={new Faults(firstOfEach(faults.alerts), firstOfEach(faults.others))}
