@@ -1,6 +1,10 @@
 #include "analysis/plans.h"
 
 #include "analysis/fastfabric.h"
+#include "checks/drift/drift.h"
+#include "checks/health/links.h"
+
+#include <string.h>
 
 char **plans_find(char *const *names, const char *port, bool required)
 {
@@ -15,10 +19,17 @@ char **plans_find(char *const *names, const char *port, bool required)
     return g_strv_builder_end(paths);
 }
 
+/* A link that is slow, and was not, has one fault. */
+static const char *cause_of(const struct finding *finding)
+{
+    return strcmp(finding->rule, RULE_LINK_SLOW) == 0 ? RULE_LINK_RATE_CHANGED : finding->rule;
+}
+
 static char *describe_subject(const struct finding *finding, unsigned index)
 {
     const struct subject *subject = &g_array_index(finding->subjects, struct subject, index);
-    return g_strdup_printf("%s " GUID_FORMAT " %d", finding->rule, subject->guid, subject->port);
+    return g_strdup_printf("%s " GUID_FORMAT " %d", cause_of(finding), subject->guid,
+                           subject->port);
 }
 
 static bool shares_a_subject(const struct finding *finding, GHashTable *subjects)

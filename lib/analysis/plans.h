@@ -9,7 +9,7 @@
  */
 char **plans_find(char *const *names, const char *port, bool required);
 
-/* Appends the changes from the baseline, but not those that a plan's findings among `faults` tell
- * of too. */
+/* Appends the changes from the baseline, but not those that `faults` tell of too: as a plan's
+ * finding, or as a slow link. */
 void plans_add_other_changes(GPtrArray *findings, const GPtrArray *faults,
                              const GPtrArray *changes);

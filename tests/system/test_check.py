@@ -1,4 +1,5 @@
 """fabwatch check and diff as a user runs them: settings, files and bad input."""
+import json
 import re
 import resource
 import signal
@@ -76,6 +77,14 @@ def test_a_new_baseline_keeps_the_old_and_lists_its_faults(site):
     pair = [site.analysis / folder / "fabric.0:0.snapshot.json"
             for folder in ("baseline.previous", "baseline")]
     assert "link-rate-changed" in fabwatch("diff", *pair, expect=1).stdout
+
+
+def test_a_link_that_became_slow_is_one_finding(site):
+    site.check("-b", *site.fabric("--slow leaf02:2"), expect=1)
+    report = site.check("--json", *site.fabric("--slow leaf01:2"), expect=1).stdout
+    assert [(finding["rule"], finding["subjects"][0]["name"])
+            for finding in json.loads(report)["findings"]] == [("link-slow", "leaf01"),
+                                                               ("link-rate-changed", "leaf02")]
 
 
 def test_a_baseline_that_fails_leaves_the_old_one(site):
