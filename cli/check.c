@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "formats/json_model.h"
 #include "output.h"
+#include "patience.h"
 #include "report/audit_report.h"
 
 #include <stdio.h>
@@ -129,7 +130,7 @@ static enum exit_code check_all(struct check_job *job, enum output output)
 
 enum exit_code command_check(int argc, char **argv)
 {
-    g_auto(CheckOptions) own = {0};
+    g_auto(CheckOptions) own = {.wait_seconds = PATIENCE_BY_SIZE};
     const GOptionEntry entries[] = {
         {"baseline", 'b', 0, G_OPTION_ARG_NONE, &own.baseline, "Record the baseline", NULL},
         {"health", 'e', 0, G_OPTION_ARG_NONE, &own.health, "Do not compare with the baseline",
@@ -148,6 +149,7 @@ enum exit_code command_check(int argc, char **argv)
          "Compare with a cabling plan, or NONE; %P stands for the port. May be repeated", "PLAN"},
         {"csv", 0, 0, G_OPTION_ARG_NONE, &own.csv, "Print the plan's work list alone, as CSV",
          NULL},
+        PATIENCE_OPTION(&own.wait_seconds),
         {0},
     };
     const struct command_syntax syntax = {

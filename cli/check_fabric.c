@@ -6,8 +6,10 @@
 #include "analysis/record.h"
 #include "checks/drift/drift.h"
 #include "checks/health/coverage.h"
+#include "checks/subnet/fold.h"
 #include "formats/plan.h"
 #include "model/error.h"
+#include "patience.h"
 
 #include <string.h>
 
@@ -21,6 +23,7 @@ struct run {
     struct check_result *result;
     struct dossier *dossier;
     struct source own_source; /* unless the job's is used */
+    struct source *source;
     struct snapshot *baseline, *fabric;
     struct plan *plan; /* NULL for none */
     struct marks *marks;
@@ -110,19 +113,47 @@ static struct source *open_source(struct run *run, GError **error)
     return source;
 }
 
+static bool read_fabric(struct run *run, GError **error)
+{
+    unsigned counters = run->job->selection.reports & REPORT_ERRORS ? SWEEP_COUNTERS : 0;
+    if (run->fabric)
+        sweeper_probe_silent(run->source->sweeper, (struct mad_watcher){0});
+    snapshot_unref(run->fabric);
+    return (run->fabric = source_sweep(run->source, SWEEP_LINKS | counters, error));
+}
+
+static const struct snapshot *look_at_subnet(void *data, GPtrArray *findings, GError **error)
+{
+    struct run *run = data;
+    if (!read_fabric(run, error))
+        return NULL;
+    health_judge_subnet(run->fabric, findings);
+    return run->fabric;
+}
+
+static bool start_interval(struct run *run, GError **error)
+{
+    if (!run->job->selection.interval_us || run->source->file)
+        return true;
+    if (!read_fabric(run, error))
+        return false;
+    marks_advance(run->marks, run->fabric);
+    g_usleep(run->job->selection.interval_us);
+    return true;
+}
+
+/* Judges the subnet too, since a fault there is looked at again before it counts. */
 static bool sweep(struct run *run, GError **error)
 {
-    const struct selection *selection = &run->job->selection;
-    unsigned parts = SWEEP_LINKS | (selection->reports & REPORT_ERRORS ? SWEEP_COUNTERS : 0);
-    struct source *source = open_source(run, error);
-    if (!source || !(run->fabric = source_sweep(source, parts, error)))
+    if (!(run->source = open_source(run, error)) || !start_interval(run, error))
         return false;
-    if (!selection->interval_us || source->file)
-        return true;
-    marks_advance(run->marks, run->fabric);
-    g_usleep(selection->interval_us);
-    snapshot_unref(run->fabric);
-    return (run->fabric = source_sweep(source, parts, error));
+    bool waited;
+    g_autoptr(GPtrArray) settled =
+        patience_look((struct looker){look_at_subnet, run, run->source->sweeper},
+                      run->job->wait_seconds, &waited, error);
+    if (settled)
+        fold_findings(settled, run->faults);
+    return settled;
 }
 
 static bool save(struct run *run, const char *const *globs, GError **error)

@@ -185,6 +185,7 @@ bool check_job_prepare(struct check_job *job, const struct options *common,
         return error_set(error, "--csv and --json cannot go together");
     job->mode = own->baseline ? CHECK_BASELINE : own->health ? CHECK_HEALTH : CHECK_COMPARE;
     job->needs_plan = own->csv;
+    job->wait_seconds = own->wait_seconds;
     job->is_live = !common->from && !common->demo;
     job->ports = g_array_new(FALSE, FALSE, sizeof(struct port_spec));
     g_autofree char *path = fastfabric_path("opafastfabric.conf");

@@ -22,6 +22,7 @@ struct check_job {
     char *directory;
     struct preload *preload; /* may be NULL */
     char *history;           /* the folder in it for failures; NULL to keep none */
+    int wait_seconds;
     struct selection selection;
     struct check_limits limits[FABRIC_KIND_COUNT];
     char **plans; /* paths in which %P stands for the port; NULL for none */
@@ -32,6 +33,7 @@ struct check_job {
 /* As typed. */
 struct check_options {
     gboolean baseline, health, save, csv;
+    int wait_seconds;
     char *directory, *thresholds, *ports_file, *ports;
     char **plans;
 };

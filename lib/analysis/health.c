@@ -3,7 +3,6 @@
 #include "checks/health/coverage.h"
 #include "checks/health/link_settings.h"
 #include "checks/health/links.h"
-#include "checks/subnet/fold.h"
 #include "checks/subnet/link_ends.h"
 #include "checks/subnet/managers.h"
 #include "model/text.h"
@@ -34,8 +33,7 @@ static void judge_counters(const struct health_case *health, GPtrArray *findings
     coverage_check(fabric, findings);
 }
 
-/* Whether the subnet manager is doing its job. Advice on its set-up is left to `fabwatch sm`. */
-static void judge_subnet(const struct snapshot *fabric, GPtrArray *findings)
+void health_judge_subnet(const struct snapshot *fabric, GPtrArray *findings)
 {
     g_autoptr(GPtrArray) of_managers = findings_new(), of_links = findings_new();
     g_autoptr(GPtrArray) faults = g_ptr_array_new();
@@ -48,13 +46,12 @@ static void judge_subnet(const struct snapshot *fabric, GPtrArray *findings)
     for (unsigned i = 0; i < of_links->len; i++)
         if (strcmp(((struct finding *)of_links->pdata[i])->rule, RULE_PORT_NOT_ACTIVE) == 0)
             g_ptr_array_add(faults, of_links->pdata[i]);
-    fold_findings(faults, findings);
+    findings_extend(findings, faults);
 }
 
 void health_judge(const struct health_case *health, GPtrArray *findings)
 {
     unsigned reports = health->reports;
-    judge_subnet(health->fabric, findings);
     if (reports & REPORT_ERRORS)
         judge_counters(health, findings);
     if (reports & REPORT_SLOW_LINKS)

@@ -164,6 +164,18 @@ def test_handover_is_an_event_and_no_alert(fabric):
         assert not daemon.items("alerts?state=all")
 
 
+def test_check_waits_for_a_handover(fabric):
+    master = fabric.start_manager("-p", "9", host=host("n1-0-0"))
+    polling = manager_settings(fabric, "sminfo_polling_timeout 200\npolling_retry_number 2\n")
+    standby = fabric.start_manager(*polling, "-p", "3", host=host("n0-3-3"), until="STANDBY")
+    standby.send_signal(signal.SIGSTOP)
+    master.kill()
+    check = ("check", "-e", "-d", "analysis", "--wait")
+    assert rules(warnings(ask(fabric, *check, 0, expect=1))) == ["sm-none"]
+    standby.send_signal(signal.SIGCONT)
+    assert not warnings(ask(fabric, *check, 60))
+
+
 def test_two_masters(fabric):
     deaf = manager_settings(fabric, "sweep_on_trap FALSE\nsweep_interval 0\nignore_other_sm TRUE\n")
     for name in ("n1-0-0", "n0-3-3"):
