@@ -1,4 +1,5 @@
 /* fabwatch alerts: what is firing, and the evidence for one alert. */
+#include "checks/health/rulebook.h"
 #include "client.h"
 #include "commands.h"
 #include "output.h"
@@ -31,7 +32,8 @@ static void print_list(struct client *client, const json_t *alerts)
         table_add(table, "%s", client_text(client, alert, "severity"));
         table_add(table, "%s", state_of(client, alert));
         table_add(table, "%s", client_text(client, alert, "rule"));
-        table_add(table, "%s%s", json_is_true(json_object_get(alert, "simulated")) ? "[simulated] " : "",
+        table_add(table, "%s%s",
+                  json_is_true(json_object_get(alert, "simulated")) ? "[simulated] " : "",
                   client_text(client, alert, "message"));
     }
     table_print(table);
@@ -40,11 +42,13 @@ static void print_list(struct client *client, const json_t *alerts)
 static void print_one(struct client *client, const json_t *alert)
 {
     printf("%s %s, %s, since %s\n\n%s\n\nNext: %s\n%s\n", client_text(client, alert, "severity"),
-           client_text(client, alert, "rule"), state_of(client, alert), client_text(client, alert, "started_at"),
-           client_text(client, alert, "message"), client_text(client, alert, "next_step"), client_text(client, alert, "url"));
+           client_text(client, alert, "rule"), state_of(client, alert),
+           client_text(client, alert, "started_at"), client_text(client, alert, "message"),
+           client_text(client, alert, "next_step"), client_text(client, alert, "url"));
     const json_t *evidence = json_object_get(alert, "evidence");
     for (size_t i = 0; i < json_array_size(evidence); i++)
-        printf("%s  %s: %s\n", i ? "" : "\nIt explains:\n", client_text(client, json_array_get(evidence, i), "rule"),
+        printf("%s  %s: %s\n", i ? "" : "\nIt explains:\n",
+               client_text(client, json_array_get(evidence, i), "rule"),
                client_text(client, json_array_get(evidence, i), "message"));
 }
 
@@ -62,16 +66,26 @@ enum exit_code command_alerts(int argc, char **argv)
         {"rule", 0, 0, G_OPTION_ARG_STRING, &rule, "Only those of this rule", "RULE"},
         {0},
     };
-    const struct command_syntax syntax = {"List the alerts that fire, or show one in full. Exits 1 if any fires.",
-                                          "[ID]", 0, entries, 1, true};
+    const struct command_syntax syntax = {
+        "List the alerts that fire, or show one in full. Exits 1 if any fires.",
+        "[ID]",
+        0,
+        entries,
+        1,
+        true};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);
     if (!client)
         return output_failure("%s", error->message);
-    g_autofree char *one = options.arguments[0] ? client_resource("alerts", options.arguments[0]) : NULL;
+    /* A misspelt rule would match nothing, and so pass for a healthy fabric. */
+    if (rule && (strpbrk(rule, "*?") || !rulebook_knows(rule)))
+        return output_failure("there is no rule named '%s'; --rule takes one whole name", rule);
+    g_autofree char *one =
+        options.arguments[0] ? client_resource("alerts", options.arguments[0]) : NULL;
     const char *query[] = {"state", all ? "all" : NULL, "rule", rule, "sort", "-severity", NULL};
-    json_auto_t *answer = one ? client_get(client, one, NULL, &error) : client_get_all(client, "alerts", query, &error);
+    json_auto_t *answer = one ? client_get(client, one, NULL, &error)
+                              : client_get_all(client, "alerts", query, &error);
     if (!answer)
         return output_failure("%s", error->message);
     if (options.json)

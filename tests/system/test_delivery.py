@@ -214,6 +214,9 @@ def test_commands(demo):
     assert "hosts gpu[170-175]" in ask("silence", "--hosts", "gpu[170-175]", "--for", "4h",
                                        "--reason", "recabling")
     assert "silenced" in ask("alerts", "--rule", "link-slow", expect=1)
+    assert ask("alerts", "--rule", "sm-none") == "No alerts.\n"
+    for unknown in ("link-slwo", "link-*"):
+        assert ask("alerts", "--rule", unknown, expect=2) == ""
     assert "6 links came back as before" in ask("silence", "--end", 1)
     assert "No silences" in ask("silence")
     alert, = json.loads(ask("alerts", "--rule", "link-slow", "--json", expect=1))
