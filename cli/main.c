@@ -38,12 +38,12 @@ static const struct {
 static void print_usage(FILE *out)
 {
     fputs("Usage: fabwatch COMMAND [OPTION...]\n\n"
-          "A read-only monitor for InfiniBand fabrics.\n\nCommands:\n",
+          "A read-only monitor for InfiniBand and Omni-Path fabrics.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].summary);
     fputs("\n'fabwatch COMMAND --help' lists a command's options.\n"
-          "Exit codes: 0 nothing found, 1 findings, 2 could not run.\n",
+          "Exit codes: 0 nothing found, 1 findings, 2 could not run, 3 no verdict.\n",
           out);
 }
 
