@@ -19,7 +19,8 @@ static void add_rate(struct table *table, const json_t *cable, const char *key)
 
 static void print_table(struct client *client, const json_t *cables)
 {
-    struct table *table = table_new("RECEIVING END", "FAR END", "LINK", ">FLAPS", ">RECOVERIES", ">ERRORS", ">BER 5 MIN", ">BER 24 H", NULL);
+    struct table *table = table_new("RECEIVING END", "FAR END", "LINK", ">FLAPS", ">RECOVERIES",
+                                    ">ERRORS", ">BER 5 MIN", ">BER 24 H", NULL);
     for (size_t i = 0; i < json_array_size(cables); i++) {
         const json_t *cable = json_array_get(cables, i);
         add_end(table, client, json_object_get(cable, "a"));
@@ -37,13 +38,18 @@ static void print_table(struct client *client, const json_t *cables)
 enum exit_code command_cables(int argc, char **argv)
 {
     g_autofree char *limit = NULL;
-    const GOptionEntry entries[] = {{"limit", 'n', 0, G_OPTION_ARG_STRING, &limit, "Show this many (20)", "COUNT"}, {0}};
-    const struct command_syntax syntax = {"Rank the cables by their flaps and errors in the last day.", .entries = entries,
-                                          .asks_daemon = true};
+    const GOptionEntry entries[] = {
+        {"limit", 'n', 0, G_OPTION_ARG_STRING, &limit, "Show this many (20)", "COUNT"}, {0}};
+    const struct command_syntax syntax = {
+        "Rank the cables by their flaps and errors in the last day.", .entries = entries,
+        .asks_daemon = true};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);
-    json_auto_t *page = client ? client_get(client, "cables", (const char *[]){"limit", limit ? limit : "20", NULL}, &error) : NULL;
+    json_auto_t *page =
+        client ? client_get(client, "cables", (const char *[]){"limit", limit ? limit : "20", NULL},
+                            &error)
+               : NULL;
     if (!page)
         return output_failure("%s", error->message);
     const json_t *cables = json_object_get(page, "items");

@@ -46,7 +46,8 @@ struct client *client_new(const struct options *options, GError **error)
     return client;
 }
 
-struct client *client_open(struct options *options, const struct command_syntax *syntax, int argc, char **argv, GError **error)
+struct client *client_open(struct options *options, const struct command_syntax *syntax, int argc,
+                           char **argv, GError **error)
 {
     return options_parse(options, syntax, argc, argv, error) ? client_new(options, error) : NULL;
 }

@@ -9,8 +9,9 @@ enum { STATUS_NOT_FOUND = 404, STATUS_UNAVAILABLE = 503 };
 
 enum exit_code command_host(int argc, char **argv)
 {
-    const struct command_syntax syntax = {"Say whether a host is good, bad or unknown: exit 0, 1 or 3.", "NAME", 1,
-                                          .asks_daemon = true};
+    const struct command_syntax syntax = {
+        "Say whether a host is good, bad or unknown: exit 0, 1 or 3.", "NAME", 1,
+        .asks_daemon = true};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);
@@ -19,8 +20,10 @@ enum exit_code command_host(int argc, char **argv)
     g_autofree char *resource = client_resource("hosts", options.arguments[0]);
     g_autofree char *asked = g_utf8_make_valid(options.arguments[0], -1);
     json_auto_t *host = client_get(client, resource, NULL, &error);
-    if (!host && (client_status(client) == STATUS_NOT_FOUND || client_status(client) == STATUS_UNAVAILABLE))
-        host = json_pack("{s:s, s:s, s:s}", "name", asked, "verdict", "unknown", "reason", error->message);
+    if (!host &&
+        (client_status(client) == STATUS_NOT_FOUND || client_status(client) == STATUS_UNAVAILABLE))
+        host = json_pack("{s:s, s:s, s:s}", "name", asked, "verdict", "unknown", "reason",
+                         error->message);
     if (!host)
         return output_failure("%s", error->message);
 
@@ -28,6 +31,9 @@ enum exit_code command_host(int argc, char **argv)
     if (options.json)
         client_print(host);
     else
-        printf("%s %s: %s\n", client_text(client, host, "name"), verdict, client_text(client, host, "reason"));
-    return strcmp(verdict, "good") == 0 ? EXIT_CLEAN : strcmp(verdict, "bad") == 0 ? EXIT_FINDINGS : EXIT_UNKNOWN;
+        printf("%s %s: %s\n", client_text(client, host, "name"), verdict,
+               client_text(client, host, "reason"));
+    return strcmp(verdict, "good") == 0  ? EXIT_CLEAN
+           : strcmp(verdict, "bad") == 0 ? EXIT_FINDINGS
+                                         : EXIT_UNKNOWN;
 }

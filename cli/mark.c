@@ -25,17 +25,21 @@ static void print_list(struct client *client, const json_t *marks)
 
 static void print_verdict(struct client *client, const json_t *mark)
 {
-    const json_t *ports = json_object_get(mark, "ports"), *findings = json_object_get(mark, "findings");
-    printf("%s: %s, since %s\nPorts: %.0f pass, %.0f fail, %.0f with too little traffic, %.0f unknown\n",
-           client_text(client, mark, "name"), client_text(client, mark, "verdict"), client_text(client, mark, "created_at"),
-           client_number(ports, "pass"), client_number(ports, "fail"), client_number(ports, "too-little-traffic"),
+    const json_t *ports = json_object_get(mark, "ports"),
+                 *findings = json_object_get(mark, "findings");
+    printf("%s: %s, since %s\nPorts: %.0f pass, %.0f fail, %.0f with too little traffic, %.0f "
+           "unknown\n",
+           client_text(client, mark, "name"), client_text(client, mark, "verdict"),
+           client_text(client, mark, "created_at"), client_number(ports, "pass"),
+           client_number(ports, "fail"), client_number(ports, "too-little-traffic"),
            client_number(ports, "unknown"));
     for (size_t i = 0; i < json_array_size(findings); i++)
         printf("  %s: %s\n", client_text(client, json_array_get(findings, i), "rule"),
                client_text(client, json_array_get(findings, i), "message"));
 }
 
-static json_t *set(struct client *client, const char *name, const struct scope *scope, double gigabytes, GError **error)
+static json_t *set(struct client *client, const char *name, const struct scope *scope,
+                   double gigabytes, GError **error)
 {
     json_auto_t *body = scope_body(scope);
     json_object_update_new(body, json_pack("{s:s, s:s}", "name", name, "owner", scope_owner()));
@@ -48,7 +52,8 @@ static json_t *set(struct client *client, const char *name, const struct scope *
 
 static enum exit_code report(struct client *client, const json_t *answer, bool as_json)
 {
-    const char *verdict = client_text(client, answer, "verdict"), *name = client_text(client, answer, "name");
+    const char *verdict = client_text(client, answer, "verdict"),
+               *name = client_text(client, answer, "name");
     if (as_json)
         client_print(answer);
     else if (json_is_array(answer))
@@ -56,7 +61,8 @@ static enum exit_code report(struct client *client, const json_t *answer, bool a
     else if (*verdict)
         print_verdict(client, answer);
     else if (*name)
-        printf("Counting from %s. Run traffic, then: fabwatch mark %s\n", client_text(client, answer, "created_at"), name);
+        printf("Counting from %s. Run traffic, then: fabwatch mark %s\n",
+               client_text(client, answer, "created_at"), name);
     if (!*verdict || strcmp(verdict, "pass") == 0)
         return EXIT_CLEAN;
     return strcmp(verdict, "fail") == 0 ? EXIT_FINDINGS : EXIT_UNKNOWN;
@@ -68,16 +74,23 @@ enum exit_code command_mark(int argc, char **argv)
     gboolean sets = FALSE, deletes = FALSE;
     double gigabytes = -1;
     const GOptionEntry entries[] = {
-        {"set", 0, 0, G_OPTION_ARG_NONE, &sets, "Start counting now; for the whole fabric, unless one of these:", NULL},
+        {"set", 0, 0, G_OPTION_ARG_NONE, &sets,
+         "Start counting now; for the whole fabric, unless one of these:", NULL},
         SCOPE_ENTRIES(scope),
-        {"gigabytes", 0, 0, G_OPTION_ARG_DOUBLE, &gigabytes, "What each port must receive to pass (375)", "GB"},
+        {"gigabytes", 0, 0, G_OPTION_ARG_DOUBLE, &gigabytes,
+         "What each port must receive to pass (375)", "GB"},
         {"delete", 0, 0, G_OPTION_ARG_NONE, &deletes, "Forget the mark", NULL},
         {0},
     };
-    const struct command_syntax syntax = {
-        "Count errors from a named moment, instead of clearing the counters. With a name alone, give\n"
-        "the verdict: exit 0 for pass, 1 for fail, 3 for too little traffic or unknown. With none, list.",
-        "[NAME]", 0, entries, 1, true};
+    const struct command_syntax syntax = {"Count errors from a named moment, instead of clearing "
+                                          "the counters. With a name alone, give\n"
+                                          "the verdict: exit 0 for pass, 1 for fail, 3 for too "
+                                          "little traffic or unknown. With none, list.",
+                                          "[NAME]",
+                                          0,
+                                          entries,
+                                          1,
+                                          true};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);
@@ -94,7 +107,8 @@ enum exit_code command_mark(int argc, char **argv)
                           : name    ? client_get(client, resource, NULL, &error)
                                     : client_get_all(client, "marks", NULL, &error);
     if (!answer)
-        return output_failure("%s%s", error->message,
-                              !deletes && client_status(client) == STATUS_NOT_FOUND ? "; --set makes it" : "");
+        return output_failure(
+            "%s%s", error->message,
+            !deletes && client_status(client) == STATUS_NOT_FOUND ? "; --set makes it" : "");
     return report(client, answer, options.json);
 }

@@ -10,8 +10,11 @@ struct scope {
 /* For a command's list of GOptionEntry. */
 #define SCOPE_ENTRIES(scope)                                                                       \
     {"hosts", 0, 0, G_OPTION_ARG_STRING, &(scope).hosts, "These hosts, as gpu[01-04]", "LIST"},    \
-    {"switch", 0, 0, G_OPTION_ARG_STRING, &(scope).switch_name, "This switch and its cables", "NODE"}, \
-    {"cable", 0, 0, G_OPTION_ARG_STRING, &(scope).cable, "The cable in this port", "NODE:PORT"}
+        {"switch", 0, 0, G_OPTION_ARG_STRING, &(scope).switch_name, "This switch and its cables",  \
+         "NODE"},                                                                                  \
+    {                                                                                              \
+        "cable", 0, 0, G_OPTION_ARG_STRING, &(scope).cable, "The cable in this port", "NODE:PORT"  \
+    }
 
 void scope_clear(struct scope *scope);
 

@@ -15,17 +15,20 @@ static void print_status(struct client *client, const json_t *summary)
         puts("Sweeps:    none yet; 'fabwatch doctor' says why");
         return;
     }
-    printf("Fabric:    %.0f switches, %.0f adapters, %.0f links\n", client_number(summary, "switches"),
-           client_number(summary, "adapters"), client_number(summary, "links"));
+    printf("Fabric:    %.0f switches, %.0f adapters, %.0f links\n",
+           client_number(summary, "switches"), client_number(summary, "adapters"),
+           client_number(summary, "links"));
     printf("Coverage:  counters read on %.0f of %.0f ports\n", client_number(summary, "ports_read"),
            client_number(summary, "ports_polled"));
-    printf("Sweeps:    %.0f; the last began %.1f s ago and took %.2f s\n", client_number(summary, "sweeps"),
-           client_number(summary, "age_seconds"), client_number(summary, "sweep_seconds"));
+    printf("Sweeps:    %.0f; the last began %.1f s ago and took %.2f s\n",
+           client_number(summary, "sweeps"), client_number(summary, "age_seconds"),
+           client_number(summary, "sweep_seconds"));
 }
 
 enum exit_code command_status(int argc, char **argv)
 {
-    const struct command_syntax syntax = {"Show the daemon's verdict. Exits 1 unless it is ok.", .asks_daemon = true};
+    const struct command_syntax syntax = {"Show the daemon's verdict. Exits 1 unless it is ok.",
+                                          .asks_daemon = true};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);

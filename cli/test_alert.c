@@ -1,4 +1,5 @@
-/* fabwatch test-alert: sends every receiver an alert and its resolution, and reports how it went. */
+/* fabwatch test-alert: sends every receiver an alert and its resolution, and reports how it went.
+ */
 #include "client.h"
 #include "commands.h"
 #include "output.h"
@@ -14,7 +15,8 @@ static bool is_failing(const json_t *receiver)
 static bool is_undecided(const json_t *receivers)
 {
     for (size_t i = 0; i < json_array_size(receivers); i++)
-        if (client_number(json_array_get(receivers, i), "waiting") > 0 && !is_failing(json_array_get(receivers, i)))
+        if (client_number(json_array_get(receivers, i), "waiting") > 0 &&
+            !is_failing(json_array_get(receivers, i)))
             return true;
     return false;
 }
@@ -37,21 +39,25 @@ static void print_table(struct client *client, const json_t *receivers)
         table_add(table, "%s", client_text(client, receiver, "name"));
         table_add(table, "%s", client_text(client, receiver, "type"));
         if (is_failing(receiver))
-            table_add(table, "failing, and will be tried again: %s", client_text(client, receiver, "failure"));
+            table_add(table, "failing, and will be tried again: %s",
+                      client_text(client, receiver, "failure"));
         else
-            table_add(table, "%s", client_number(receiver, "waiting") > 0 ? "no answer yet" : "delivered");
+            table_add(table, "%s",
+                      client_number(receiver, "waiting") > 0 ? "no answer yet" : "delivered");
     }
     table_print(table);
 }
 
 enum exit_code command_test_alert(int argc, char **argv)
 {
-    const struct command_syntax syntax = {"Send each receiver a test alert that resolves at once. Exits 1 unless all take it.",
-                                          .asks_daemon = true};
+    const struct command_syntax syntax = {
+        "Send each receiver a test alert that resolves at once. Exits 1 unless all take it.",
+        .asks_daemon = true};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);
-    json_auto_t *accepted = client ? client_change(client, "POST", "receivers/test", NULL, &error) : NULL;
+    json_auto_t *accepted =
+        client ? client_change(client, "POST", "receivers/test", NULL, &error) : NULL;
     json_auto_t *receivers = accepted ? await_outcome(client, &error) : NULL;
     if (!receivers)
         return output_failure("%s", error->message);
@@ -60,7 +66,8 @@ enum exit_code command_test_alert(int argc, char **argv)
     else
         print_table(client, receivers);
     for (size_t i = 0; i < json_array_size(receivers); i++)
-        if (is_failing(json_array_get(receivers, i)) || client_number(json_array_get(receivers, i), "waiting") > 0)
+        if (is_failing(json_array_get(receivers, i)) ||
+            client_number(json_array_get(receivers, i), "waiting") > 0)
             return EXIT_FINDINGS;
     return EXIT_CLEAN;
 }

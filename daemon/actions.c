@@ -1,7 +1,7 @@
 #include "daemon/actions.h"
 
-#include "daemon/baseline_judge.h"
 #include "daemon/alerts/desk_actions.h"
+#include "daemon/baseline_judge.h"
 
 #define ACTION(function) (&(const struct action){function})
 

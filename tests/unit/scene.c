@@ -44,8 +44,7 @@ struct scene *scene_new(struct snapshot *fabric, const char *settings)
     struct scene *scene = g_new0(struct scene, 1);
     scene->clock_us = G_TIME_SPAN_HOUR;
     scene->wall_offset_us = START_WALL_US;
-    scene->sim = sim_new(fabric, &scene->clock_us,
-                         g_test_initialized() ? g_test_rand_int() : 0);
+    scene->sim = sim_new(fabric, &scene->clock_us, g_test_initialized() ? g_test_rand_int() : 0);
     scene->sim->conditions = (struct sim_conditions){.round_trip_us = 100, .service_us = 100};
     scene->config = load_settings(settings);
     scene->events = events_new();
@@ -152,13 +151,13 @@ void scene_sweep_parts(struct scene *scene, unsigned parts)
     scene->smps = scene->sim->stats.sent[MAD_SMI] - before.sent[MAD_SMI];
     scene->pmas = scene->sim->stats.sent[MAD_GSI] - before.sent[MAD_GSI];
     struct round *round = rounds_take(scene->rounds, true);
-    scene_keep(scene,
-         judge_sweep(scene->judge, &(struct judge_case){.config = scene->config,
-                                                        .snapshot = snapshot,
-                                                        .blindness = error ? error->message : NULL,
-                                                        .wall_us = start_wall_us,
-                                                        .steady_us = start_us,
-                                                        .round = round}));
+    scene_keep(scene, judge_sweep(scene->judge,
+                                  &(struct judge_case){.config = scene->config,
+                                                       .snapshot = snapshot,
+                                                       .blindness = error ? error->message : NULL,
+                                                       .wall_us = start_wall_us,
+                                                       .steady_us = start_us,
+                                                       .round = round}));
     round_free(round);
     if (snapshot)
         sweeper_probe_silent(scene->sweeper, (struct mad_watcher){0});
@@ -177,7 +176,8 @@ void scene_sweep_times(struct scene *scene, unsigned count)
         scene_sweep(scene);
 }
 
-const char *scene_act(struct scene *scene, const char *method, const char *pattern, const char *subject, const char *body)
+const char *scene_act(struct scene *scene, const char *method, const char *pattern,
+                      const char *subject, const char *body)
 {
     const struct change_route *route = action_routes;
     while (strcmp(route->method, method) != 0 || strcmp(route->pattern, pattern) != 0)
@@ -187,8 +187,10 @@ const char *scene_act(struct scene *scene, const char *method, const char *patte
     g_autoptr(GString) reply = g_string_new(NULL);
     g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(struct port_key));
     g_autoptr(GError) error = NULL;
-    struct action_context context = {scene->config, scene->judge, store_batch_new(wall_us(scene)), links};
-    ((const struct action *)route->action)->run(&context, &(struct change){subject, object, {reply}}, &error);
+    struct action_context context = {scene->config, scene->judge, store_batch_new(wall_us(scene)),
+                                     links};
+    ((const struct action *)route->action)
+        ->run(&context, &(struct change){subject, object, {reply}}, &error);
     if (links->len)
         sweeper_forget_links(scene->sweeper, links);
     scene_keep(scene, context.batch);
@@ -205,7 +207,8 @@ void scene_add_traffic(struct scene *scene)
 
 void scene_replug(struct scene *scene, const char *node, unsigned number)
 {
-    uint32_t port = scene_port(scene, node, number), far = scene->sim->fabric->ports[port].lost_peer;
+    uint32_t port = scene_port(scene, node, number),
+             far = scene->sim->fabric->ports[port].lost_peer;
     if (far != NO_INDEX)
         sim_plug(scene->sim, port, far);
 }

@@ -53,8 +53,10 @@ void scene_sweep_times(struct scene *scene, unsigned count);
 /* Stores a batch as the daemon would, frees it, and refreshes the view. */
 void scene_keep(struct scene *scene, struct store_batch *batch);
 
-/* Makes a change as the API would. Single quotes in the body stand for double. NULL if it worked. */
-const char *scene_act(struct scene *scene, const char *method, const char *pattern, const char *subject, const char *body);
+/* Makes a change as the API would. Single quotes in the body stand for double. NULL if it worked.
+ */
+const char *scene_act(struct scene *scene, const char *method, const char *pattern,
+                      const char *subject, const char *body);
 
 /* Every port sends at half its rate. */
 void scene_add_traffic(struct scene *scene);

@@ -27,8 +27,9 @@ static bool has_evidence(const struct alert *alert, const char *rule)
 
 static enum verdict verdict_of(struct scene *scene, const char *host)
 {
-    struct host_verdict verdict = host_verdict(scene->seen, hosts_find(view_hosts(scene->view), host),
-                                               scene->view->findings, scene->view->vitals.seeing);
+    struct host_verdict verdict =
+        host_verdict(scene->seen, hosts_find(view_hosts(scene->view), host), scene->view->findings,
+                     scene->view->vitals.seeing);
     g_test_message("%s", verdict.reason);
     g_free(verdict.reason);
     return verdict.verdict;
@@ -41,7 +42,8 @@ static void test_dead_leaf_is_one_alert(void)
     scene_sweep_times(scene, HOUR);
     g_assert_cmpuint(scene_events(scene, "alert-firing"), ==, 1);
     const struct alert *alert = scene_alert(scene, "switch-down");
-    assert_contains(alert->finding->message, "4 hosts: gpu037, gpu038, gpu039, gpu040. 96.8% of the capacity");
+    assert_contains(alert->finding->message,
+                    "4 hosts: gpu037, gpu038, gpu039, gpu040. 96.8% of the capacity");
     g_assert_cmpuint(alert->hosts->len, ==, 4);
     g_assert_true(has_evidence(alert, "link-down"));
     g_assert_cmpint(verdict_of(scene, "gpu037"), ==, VERDICT_BAD);
@@ -79,7 +81,8 @@ static void test_bad_cable_is_one_alert(void)
     scene_sweep(scene);
     g_assert_cmpuint(scene_firing(scene, NULL), ==, 1);
     assert_contains(scene_alert(scene, "counter-threshold")->finding->message,
-                    "symbol_error rose by 1500 within 1 h (limit 1440) at gpu020 mlx5_0 port 1, receiving from leaf1-0 port 4");
+                    "symbol_error rose by 1500 within 1 h (limit 1440) at gpu020 mlx5_0 port 1, "
+                    "receiving from leaf1-0 port 4");
     g_assert_cmpint(verdict_of(scene, "GPU020.example.org"), ==, VERDICT_BAD);
     g_assert_cmpint(verdict_of(scene, "gpu019"), ==, VERDICT_GOOD);
 
@@ -128,7 +131,8 @@ static void test_quiet_period_and_identity(void)
     g_assert_cmpuint(scene_events(scene, "link-down"), ==, 1);
 
     uint32_t port = scene_port(scene, "leaf1-0", 5);
-    node_set_description(&scene->sim->fabric->nodes[scene->sim->fabric->ports[port].node], "renamed", 7);
+    node_set_description(&scene->sim->fabric->nodes[scene->sim->fabric->ports[port].node],
+                         "renamed", 7);
     scene_sweep_times(scene, QUIET_PERIOD + 1);
     sim_unplug(scene->sim, port);
     scene_sweep(scene);
@@ -160,7 +164,8 @@ static void test_reboot(void)
 {
     g_autoptr(Scene) scene = scene_new_tree(NULL);
     struct snapshot *truth = scene->sim->fabric;
-    node_set_description(&truth->nodes[truth->ports[scene_port(scene, "gpu060", 1)].node], "gpu010 mlx5_1", 13);
+    node_set_description(&truth->nodes[truth->ports[scene_port(scene, "gpu060", 1)].node],
+                         "gpu010 mlx5_1", 13);
     scene_add_traffic(scene);
     scene_sweep(scene);
     for (int reboot = 0; reboot < 3; reboot++) {
@@ -225,12 +230,13 @@ static void test_saturation_leaves_a_host_unknown(void)
 
 static void test_rules_and_scopes(void)
 {
-    g_autoptr(Scene) scene = busy_tree(
-        "rule { name = link-slow links = access severity = info }\n"
-        "rule { name = link-slow rank = 0 severity = critical }\n"
-        "rule { name = \"link-*\" match = \"spine3-*\" severity = off }\n"
-        "rule { name = counter-threshold counter = receive_errors match = \"gpu00?*\" limit = 2 window = 1m }\n"
-        "rule { name = link-down window = 2m }");
+    g_autoptr(Scene) scene =
+        busy_tree("rule { name = link-slow links = access severity = info }\n"
+                  "rule { name = link-slow rank = 0 severity = critical }\n"
+                  "rule { name = \"link-*\" match = \"spine3-*\" severity = off }\n"
+                  "rule { name = counter-threshold counter = receive_errors match = \"gpu00?*\" "
+                  "limit = 2 window = 1m }\n"
+                  "rule { name = link-down window = 2m }");
     const struct rate slow = {1, SPEED_NDR};
     sim_set_rate(scene->sim, scene_port(scene, "gpu032", 1), slow);
     sim_set_rate(scene->sim, scene_port(scene, "spine1-1", 5), slow);
@@ -241,7 +247,8 @@ static void test_rules_and_scopes(void)
     scene_sweep(scene);
     g_assert_cmpuint(scene_findings(scene, "link-slow"), ==, 2);
     g_assert_cmpint(scene_alert(scene, "link-slow")->finding->severity, ==, SEVERITY_CRITICAL);
-    assert_contains(scene_finding(scene, "counter-threshold")->message, "within 1 min (limit 2) at gpu009");
+    assert_contains(scene_finding(scene, "counter-threshold")->message,
+                    "within 1 min (limit 2) at gpu009");
     g_assert_cmpuint(scene_firing(scene, NULL), ==, 2);
     scene_sweep_times(scene, 2 * MINUTE);
     g_assert_cmpuint(scene_findings(scene, "counter-threshold"), ==, 0);
@@ -278,7 +285,8 @@ static void test_marks(void)
     scene_add_store(scene);
     scene_counts(scene, "gpu020", 1)[COUNTER_SYMBOL_ERROR] = 500;
     scene_sweep(scene);
-    g_assert_null(scene_act(scene, "POST", "/api/v1/marks", NULL, "{'name': 'repair', 'cable': 'leaf1-0:4'}"));
+    g_assert_null(scene_act(scene, "POST", "/api/v1/marks", NULL,
+                            "{'name': 'repair', 'cable': 'leaf1-0:4'}"));
     scene_counts(scene, "gpu021", 1)[COUNTER_SYMBOL_ERROR]++;
     scene_sweep(scene);
     g_assert_cmpint(mark_verdict(scene), ==, MARK_TOO_LITTLE_TRAFFIC);
@@ -298,7 +306,14 @@ static void test_host_lists(void)
     static const char *const cases[][2] = {
         {"gpu[008-010,7],login1", "gpu008, gpu009, gpu010, gpu7, login1"},
         {" r[1-2]n[9-10]-ib x", "r1n9-ib, r1n10-ib, r2n9-ib, r2n10-ib, x"},
-        {"a[2-1]"}, {"a[1"}, {"a]"}, {"a[]"}, {"a[1,]"}, {"a[x]"}, {","}, {"a[0-999][0-999]"},
+        {"a[2-1]"},
+        {"a[1"},
+        {"a]"},
+        {"a[]"},
+        {"a[1,]"},
+        {"a[x]"},
+        {","},
+        {"a[0-999][0-999]"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GPtrArray) names = hostlist_expand(cases[i][0], NULL);
@@ -315,15 +330,19 @@ static void test_error_window(void)
     uint64_t day = 0, hour = 0;
     const int sweeps = 23 * HOUR;
     for (int sweep = 1; sweep <= sweeps; sweep++) {
-        struct error_increase increase = {{1, 1}, COUNTER_SYMBOL_ERROR, g_rand_int_range(random, 0, 100)};
+        struct error_increase increase = {
+            {1, 1}, COUNTER_SYMBOL_ERROR, g_rand_int_range(random, 0, 100)};
         error_window_add(window, &increase, sweep * 10 * G_TIME_SPAN_SECOND, 0);
         error_window_advance(window, sweep * 10 * G_TIME_SPAN_SECOND);
         day += increase.amount;
         hour += sweep > sweeps - HOUR ? increase.amount : 0;
     }
     struct port_key port = {1, 1};
-    g_assert_cmpuint(error_window_sum(window, port, COUNTER_SYMBOL_ERROR, G_TIME_SPAN_DAY), ==, day);
-    g_assert_cmpfloat_with_epsilon((double)error_window_sum(window, port, COUNTER_SYMBOL_ERROR, G_TIME_SPAN_HOUR), hour, hour * 0.04);
+    g_assert_cmpuint(error_window_sum(window, port, COUNTER_SYMBOL_ERROR, G_TIME_SPAN_DAY), ==,
+                     day);
+    g_assert_cmpfloat_with_epsilon(
+        (double)error_window_sum(window, port, COUNTER_SYMBOL_ERROR, G_TIME_SPAN_HOUR), hour,
+        hour * 0.04);
     error_window_advance(window, 2 * G_TIME_SPAN_DAY);
     g_assert_false(error_window_has(window, port));
     error_window_free(window);
@@ -340,8 +359,10 @@ int main(int argc, char **argv)
     g_test_add_func("/alerts/quiet-period-and-identity", test_quiet_period_and_identity);
     g_test_add_func("/alerts/flapping", test_flapping);
     g_test_add_func("/alerts/reboot", test_reboot);
-    g_test_add_func("/alerts/unknown-neither-fires-nor-resolves", test_unknown_neither_fires_nor_resolves);
-    g_test_add_func("/alerts/saturation-leaves-a-host-unknown", test_saturation_leaves_a_host_unknown);
+    g_test_add_func("/alerts/unknown-neither-fires-nor-resolves",
+                    test_unknown_neither_fires_nor_resolves);
+    g_test_add_func("/alerts/saturation-leaves-a-host-unknown",
+                    test_saturation_leaves_a_host_unknown);
     g_test_add_func("/alerts/rules-and-scopes", test_rules_and_scopes);
     g_test_add_func("/alerts/retiring", test_retiring);
     g_test_add_func("/alerts/marks", test_marks);

@@ -15,14 +15,16 @@ static struct outbox *outbox_of(const struct scene *scene, const char *receiver)
     return notifier_outbox(judge_desk(scene->judge)->notifier, receiver);
 }
 
-/* Empties the outbox, and spells its bodies as "firing x4, resolved x1" or by PagerDuty's actions. */
+/* Empties the outbox, and spells its bodies as "firing x4, resolved x1" or by PagerDuty's actions.
+ */
 static char *deliver(struct scene *scene, const char *receiver)
 {
     struct outbox *outbox = outbox_of(scene, receiver);
     struct store_batch *batch = store_batch_new(0);
     GString *text = g_string_new(NULL);
     while (outbox->posts.length) {
-        json_auto_t *body = json_loads(((struct post *)g_queue_peek_head(&outbox->posts))->body, 0, NULL);
+        json_auto_t *body =
+            json_loads(((struct post *)g_queue_peek_head(&outbox->posts))->body, 0, NULL);
         const json_t *alerts = json_object_get(body, "alerts");
         const char *state = json_string_value(json_object_get(json_array_get(alerts, 0), "state"));
         g_string_append(text, text->len ? ", " : "");
@@ -116,8 +118,9 @@ static void test_silence(void)
     g_autoptr(Scene) scene = scene_new_tree(WEBHOOK "reboot_grace = 0");
     scene_add_store(scene);
     scene_sweep(scene);
-    g_assert_null(scene_act(scene, "POST", "/api/v1/silences", NULL,
-                            "{'hosts': 'gpu[010-012]', 'owner': 'op', 'reason': 'rack', 'duration_seconds': 600}"));
+    g_assert_null(scene_act(
+        scene, "POST", "/api/v1/silences", NULL,
+        "{'hosts': 'gpu[010-012]', 'owner': 'op', 'reason': 'rack', 'duration_seconds': 600}"));
     scene_power(scene, "gpu010", false);
     set_lanes(scene, 11, 2);
     scene_counts(scene, "leaf0-2", 4)[COUNTER_RECEIVE_ERRORS] += 99;
@@ -131,8 +134,10 @@ static void test_silence(void)
 
     scene_sweep_times(scene, MINUTE);
     assert_told(scene, "webhook",
-                "silence 1 (op: rack) has ended: leaf0-2 port 2 <-> gpu010 mlx5_0 port 1 did not come back, leaf0-2 port 3 "
-                "<-> gpu011 mlx5_0 port 1 came back slower, at 2x NDR and not 4x NDR, firing x1, firing x1, firing x1");
+                "silence 1 (op: rack) has ended: leaf0-2 port 2 <-> gpu010 mlx5_0 port 1 did not "
+                "come back, leaf0-2 port 3 "
+                "<-> gpu011 mlx5_0 port 1 came back slower, at 2x NDR and not 4x NDR, firing x1, "
+                "firing x1, firing x1");
 }
 
 static void test_acknowledgement_covers_only_what_fires(void)
@@ -141,7 +146,8 @@ static void test_acknowledgement_covers_only_what_fires(void)
     set_lanes(scene, 10, 2);
     scene_sweep(scene);
     g_assert_null(scene_act(scene, "POST", "/api/v1/silences", NULL,
-                            "{'kind': 'acknowledgement', 'rule': 'link-slow', 'owner': 'op', 'reason': 'seen', 'duration_seconds': 9999}"));
+                            "{'kind': 'acknowledgement', 'rule': 'link-slow', 'owner': 'op', "
+                            "'reason': 'seen', 'duration_seconds': 9999}"));
     g_assert_cmpuint(scene_alert(scene, "link-slow")->acknowledged_by, ==, 1);
     set_lanes(scene, 10, 4);
     set_lanes(scene, 11, 2);
@@ -151,7 +157,8 @@ static void test_acknowledgement_covers_only_what_fires(void)
 
 static void test_full_outbox_loses_no_standing_fault(void)
 {
-    g_autoptr(Scene) scene = scene_new_tree(WEBHOOK "resolve_after = 0\nrule { name = delivery-failing severity = info }");
+    g_autoptr(Scene) scene = scene_new_tree(
+        WEBHOOK "resolve_after = 0\nrule { name = delivery-failing severity = info }");
     scene_sweep(scene);
     for (int i = 0; i < OUTBOX_LIMIT; i++)
         g_assert_null(scene_act(scene, "POST", "/api/v1/receivers/test", NULL, "{}"));
@@ -176,7 +183,9 @@ int main(int argc, char **argv)
     g_test_add_func("/notifier/routing-by-severity", test_routing_by_severity);
     g_test_add_func("/notifier/storm-ends-in-one-summary", test_storm_ends_in_one_summary);
     g_test_add_func("/notifier/silence", test_silence);
-    g_test_add_func("/notifier/acknowledgement-covers-only-what-fires", test_acknowledgement_covers_only_what_fires);
-    g_test_add_func("/notifier/full-outbox-loses-no-standing-fault", test_full_outbox_loses_no_standing_fault);
+    g_test_add_func("/notifier/acknowledgement-covers-only-what-fires",
+                    test_acknowledgement_covers_only_what_fires);
+    g_test_add_func("/notifier/full-outbox-loses-no-standing-fault",
+                    test_full_outbox_loses_no_standing_fault);
     return g_test_run();
 }

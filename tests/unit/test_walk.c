@@ -17,7 +17,8 @@ static uint32_t add(struct snapshot *fabric, const char *name, enum node_type ty
 static void cable(struct snapshot *fabric, uint32_t a, unsigned a_port, uint32_t b, unsigned b_port,
                   struct rate rate)
 {
-    uint32_t near = node_port(&fabric->nodes[a], a_port), far = node_port(&fabric->nodes[b], b_port);
+    uint32_t near = node_port(&fabric->nodes[a], a_port),
+             far = node_port(&fabric->nodes[b], b_port);
     snapshot_connect(fabric, near, far);
     fabric->ports[near].rate = fabric->ports[far].rate = rate;
 }
@@ -27,8 +28,10 @@ static const struct rate HDR = {4, SPEED_HDR};
 static struct snapshot *odd_fabric(void)
 {
     struct snapshot *fabric = snapshot_new();
-    uint32_t us = add(fabric, "monitor", NODE_ADAPTER, 2), first = add(fabric, "first", NODE_SWITCH, 41);
-    uint32_t second = add(fabric, "second", NODE_SWITCH, 254), dual = add(fabric, "dual", NODE_ADAPTER, 2);
+    uint32_t us = add(fabric, "monitor", NODE_ADAPTER, 2),
+             first = add(fabric, "first", NODE_SWITCH, 41);
+    uint32_t second = add(fabric, "second", NODE_SWITCH, 254),
+             dual = add(fabric, "dual", NODE_ADAPTER, 2);
     cable(fabric, us, 1, first, 1, HDR);
     cable(fabric, us, 2, second, 1, HDR);
     cable(fabric, first, 2, second, 254, HDR);
@@ -53,8 +56,11 @@ static void test_every_kind_of_node(void)
         g_assert_cmpuint(census.nodes[NODE_AGGREGATION], ==, 1);
         g_assert_cmpuint(census.ports_read, ==, 2 * census.links);
         /* Empty ports are listed, and are no fault. */
-        g_assert_cmpuint(scene->seen->ports[scene_seen_port(scene, "first", 9)].state, ==, PORT_DOWN);
-        g_assert_cmpuint(scene_findings(scene, "link-down") + scene_findings(scene, "counters-unreachable"), ==, 0);
+        g_assert_cmpuint(scene->seen->ports[scene_seen_port(scene, "first", 9)].state, ==,
+                         PORT_DOWN);
+        g_assert_cmpuint(scene_findings(scene, "link-down") +
+                             scene_findings(scene, "counters-unreachable"),
+                         ==, 0);
     }
 }
 
@@ -75,8 +81,10 @@ static void test_every_rate(void)
     unsigned port = 1;
     for (size_t width = 0; width < sizeof widths; width++)
         for (enum speed speed = SPEED_SDR; speed <= SPEED_XDR; speed++)
-            cable(fabric, add(fabric, "host", NODE_ADAPTER, 1), 1, hub, port++, (struct rate){widths[width], speed});
-    cable(fabric, add(fabric, "future", NODE_ADAPTER, 1), 1, hub, port, (struct rate){4, SPEED_UNKNOWN});
+            cable(fabric, add(fabric, "host", NODE_ADAPTER, 1), 1, hub, port++,
+                  (struct rate){widths[width], speed});
+    cable(fabric, add(fabric, "future", NODE_ADAPTER, 1), 1, hub, port,
+          (struct rate){4, SPEED_UNKNOWN});
     snapshot_seal(fabric, 0);
     g_autoptr(Scene) scene = scene_new(fabric, NULL);
     for (int sweep = 0; sweep < 3; sweep++) {
@@ -85,9 +93,10 @@ static void test_every_rate(void)
         g_assert_cmpuint(scene_findings(scene, "link-slow"), ==, 0);
     }
     uint32_t odd = scene_seen_port(scene, "future", 1);
-    struct throughput throughput = reading_throughput(&scene->seen->readings[odd], COUNTER_TRANSMIT_DATA,
-                                                      snapshot_link_rate(scene->seen, odd));
-    g_assert_true(throughput.validity == THROUGHPUT_VALID && throughput.utilization != throughput.utilization);
+    struct throughput throughput = reading_throughput(
+        &scene->seen->readings[odd], COUNTER_TRANSMIT_DATA, snapshot_link_rate(scene->seen, odd));
+    g_assert_true(throughput.validity == THROUGHPUT_VALID &&
+                  throughput.utilization != throughput.utilization);
     g_assert_cmpfloat(rate_gbps((struct rate){4, SPEED_XDR}), ==, 800);
     g_assert_cmpfloat(rate_gbps((struct rate){4, SPEED_FDR10}), ==, 40);
 }
@@ -178,7 +187,8 @@ static void test_silent_switch_hides_its_hosts(void)
 static void test_shared_guid_is_stable(void)
 {
     g_autoptr(Scene) scene = scene_new_tree(NULL);
-    scene_node(scene, "gpu040")->posing_as = snapshot_node_of(scene->sim->fabric, scene_port(scene, "gpu020", 1))->guid;
+    scene_node(scene, "gpu040")->posing_as =
+        snapshot_node_of(scene->sim->fabric, scene_port(scene, "gpu020", 1))->guid;
     scene_sweep_times(scene, 5);
     g_assert_cmpuint(scene_events(scene, "link-down") + scene_events(scene, "link-up"), ==, 0);
     g_assert_cmpuint(scene_findings(scene, NULL), >, 0);
@@ -187,7 +197,8 @@ static void test_shared_guid_is_stable(void)
 static void test_ports_are_split(void)
 {
     g_autoptr(Scene) scene = scene_new(odd_fabric(), NULL);
-    struct node *second = &scene->sim->fabric->nodes[scene->sim->fabric->ports[scene_port(scene, "second", 0)].node];
+    struct node *second =
+        &scene->sim->fabric->nodes[scene->sim->fabric->ports[scene_port(scene, "second", 0)].node];
     uint32_t last_port = scene_port(scene, "second", 254);
     sim_unplug(scene->sim, last_port);
     sim_plug(scene->sim, scene_port(scene, "first", 2), scene_port(scene, "second", 2));

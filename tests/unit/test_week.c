@@ -1,6 +1,7 @@
 /*
- * A week on a fast clock, with reboots, clears by another tool and lost MADs throughout. Each of 100
- * planted faults must be found within two sweeps of its rule's window, and nothing else may fire.
+ * A week on a fast clock, with reboots, clears by another tool and lost MADs throughout. Each of
+ * 100 planted faults must be found within two sweeps of its rule's window, and nothing else may
+ * fire.
  */
 #include "scene.h"
 
@@ -53,11 +54,12 @@ static uint32_t pick_port(const struct week *week, enum node_type type, bool swi
     const struct snapshot *truth = week->truth;
     uint32_t own_leaf = truth->ports[truth->ports[week->scene->sim->local].peer].node;
     for (int attempt = 0; attempt < 100000; attempt++) {
-        uint32_t port = g_rand_int_range(week->random, 0, truth->port_count), peer = truth->ports[port].peer;
+        uint32_t port = g_rand_int_range(week->random, 0, truth->port_count),
+                 peer = truth->ports[port].peer;
         if (peer != NO_INDEX && snapshot_node_of(truth, port)->type == type &&
             (!switch_beyond || snapshot_node_of(truth, peer)->type == NODE_SWITCH) &&
-            truth->ports[port].node != own_leaf && truth->ports[peer].node != own_leaf && is_rested(week, port) &&
-            is_rested(week, peer))
+            truth->ports[port].node != own_leaf && truth->ports[peer].node != own_leaf &&
+            is_rested(week, port) && is_rested(week, peer))
             return port;
     }
     return NO_INDEX;
@@ -69,7 +71,8 @@ static void live_one_sweep(struct week *week, bool may_reboot)
     if (week->rebooting != NO_INDEX && (!may_reboot || !g_rand_int_range(week->random, 0, 3))) {
         scene_power(scene, owner_name(week, week->rebooting), true);
         week->rebooting = NO_INDEX;
-    } else if (week->rebooting == NO_INDEX && may_reboot && !g_rand_int_range(week->random, 0, 20) &&
+    } else if (week->rebooting == NO_INDEX && may_reboot &&
+               !g_rand_int_range(week->random, 0, 20) &&
                (week->rebooting = pick_port(week, NODE_ADAPTER, true)) != NO_INDEX) {
         scene_power(scene, owner_name(week, week->rebooting), false);
         week->reboots++;
@@ -119,11 +122,12 @@ static void plant_and_find(struct week *week)
         kind = g_rand_int_range(week->random, 0, KIND_COUNT);
         port = pick_port(week, kind >= DEAD_HOST ? NODE_ADAPTER : NODE_SWITCH, kind == PULLED);
     } while (port == NO_INDEX);
-    g_test_message("fault %d: %s at %s port %u", week->fault, expected[kind].rule, owner_name(week, port),
-                   week->truth->ports[port].number);
+    g_test_message("fault %d: %s at %s port %u", week->fault, expected[kind].rule,
+                   owner_name(week, port), week->truth->ports[port].number);
     week->last_used[week->truth->ports[port].node] = week->fault + FAULTS_BETWEEN_USES;
     if (kind != DEAD_SWITCH && kind < DEAD_HOST)
-        week->last_used[week->truth->ports[week->truth->ports[port].peer].node] = week->fault + FAULTS_BETWEEN_USES;
+        week->last_used[week->truth->ports[week->truth->ports[port].peer].node] =
+            week->fault + FAULTS_BETWEEN_USES;
 
     set_fault(week, kind, port, true);
     unsigned sweeps = expected[kind].window_sweeps + 2;
@@ -139,7 +143,8 @@ static void plant_and_find(struct week *week)
     for (; sweeps < SWEEPS_PER_FAULT; sweeps++) {
         if (sweeps == FAULT_SWEEPS)
             set_fault(week, kind, port, false);
-        live_one_sweep(week, sweeps < SWEEPS_PER_FAULT - 3 && (kind != DEAD_SWITCH || sweeps > FAULT_SWEEPS));
+        live_one_sweep(week, sweeps < SWEEPS_PER_FAULT - 3 &&
+                                 (kind != DEAD_SWITCH || sweeps > FAULT_SWEEPS));
     }
 }
 
@@ -155,8 +160,10 @@ static void test_week(void)
     for (; week.fault < FAULTS; week.fault++) {
         plant_and_find(&week);
         for (unsigned i = 0; i < scene->events->len; i++)
-            if (strcmp(g_array_index(scene->events, struct fabric_event, i).body->rule, "alert-firing") == 0)
-                g_test_message("paged: %s", g_array_index(scene->events, struct fabric_event, i).body->message);
+            if (strcmp(g_array_index(scene->events, struct fabric_event, i).body->rule,
+                       "alert-firing") == 0)
+                g_test_message("paged: %s",
+                               g_array_index(scene->events, struct fabric_event, i).body->message);
         g_assert_cmpuint(count_pages(&week), ==, 1);
         g_array_set_size(scene->events, 0);
     }

@@ -95,7 +95,8 @@ GArray *error_news_gather(struct error_news *news, const struct snapshot *before
         int64_t span_us = reading->interval_us[COUNTER_GROUP_HEALTH];
         for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
             uint64_t amount = reading_delta(reading, counter);
-            if (!amount || !(counter_is_error(counter) || also & COUNTER_BIT(counter)) || !is_news(news, before, now, port, counter))
+            if (!amount || !(counter_is_error(counter) || also & COUNTER_BIT(counter)) ||
+                !is_news(news, before, now, port, counter))
                 continue;
             struct error_increase increase = {snapshot_port_key(now, port), counter, amount};
             error_window_add(window, &increase, steady_us,
