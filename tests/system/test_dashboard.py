@@ -7,6 +7,7 @@ from selenium.webdriver import ActionChains, Keys
 
 from browser import Browser
 from fabwatchd import Daemon
+from ibsim import Ibsim
 from places import fake_host, wait_for, write_fat_tree
 
 BAD_CABLE = "leaf1-3 port 11 ↔ spine1-2 port 4"
@@ -301,6 +302,27 @@ def test_real_fabrics(start, page, shared, name):
     page.find(".socket")
     assert ("cage 32" in page.text(".faceplate")) == ("ndr" in name)
     assert "MF0;" not in page.text("h1") and "MF0;" in page.text(".verdict p")
+
+
+def test_a_dead_switch_is_one_alert_and_is_still_there_in_the_past(start, page, tmp_path):
+    with Ibsim(write_fat_tree(tmp_path / "topology", 8, 4), tmp_path) as fabric:
+        fabric.start_manager()
+        daemon = start("--interval", 0.5, "--link-interval", 0.5, env=fabric.environment())
+        wait_for(lambda: daemon.get("summary")["status"] == "ok", "a sound fabric")
+        before = daemon.wait_for_sweeps(2)["swept_at"]
+        guid = daemon.items("search?q=leaf2-3")[0]["guid"]
+        page.open(daemon.url)
+        fabric.console(f'Unlink "S-{guid[2:]}"')
+        page.find("h1", "Critical: 1 alert")
+        page.click("a.message", "leaf2-3 has been off the fabric")
+        page.find("[aria-label=Evidence]", "spine2-0 port 4")
+        page.click("dd a", "leaf2-3")
+        page.find(".verdict.critical", "leaf2-3 is not on the fabric")
+        page.go(f"nodes/{guid}?at={before}")
+        page.find(".verdict", "8 of 8 ports up")
+        page.driver.get("about:blank")
+        assert page.complaints(f"nodes/{guid}.*404") == []
+        daemon.stop()
 
 
 def test_signing_in_and_out_and_choosing_a_fabric(start, page, tmp_path):

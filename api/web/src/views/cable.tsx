@@ -71,7 +71,13 @@ export function CableView({ guid, port }: { guid: string; port: number }) {
   if (!near.data && !near.error) return <Loaded resource={near}>{() => null}</Loaded>;
 
   // A port that has left the fabric still has its history.
-  const ends = [near.data ?? { guid, port, name: guid }, ...(farPlace ? [farPlace] : [])];
+  const fault = faults.data?.at({ guid, port });
+  const gone = {
+    guid,
+    port,
+    name: fault?.subjects.find((subject) => subject.guid === guid)?.name ?? guid,
+  };
+  const ends = [near.data ?? gone, ...(farPlace ? [farPlace] : [])];
   const read = [near.data, far.data].filter((end) => end !== undefined);
   const own = faults.data?.about((subject) =>
     ends.some((end) => placeOf(end) === placeOf(subject)),
@@ -81,8 +87,8 @@ export function CableView({ guid, port }: { guid: string; port: number }) {
       {near.data && faults.data && <Headline port={near.data} faults={faults.data} />}
       {!near.data && (
         <Verdict
-          status="unknown"
-          title={`Port ${port} of ${guid}`}
+          status={fault?.severity ?? "unknown"}
+          title={endText(gone)}
           detail={capitalised(prose(near.error?.message ?? ""))}
         />
       )}

@@ -123,8 +123,8 @@ export function NodeView({ guid }: { guid: string }) {
       {node.error?.status === NOT_FOUND ? (
         <>
           <Verdict
-            status="unknown"
-            title={`${lastName ?? guid} is not to be seen`}
+            status={faults.data?.at({ guid })?.severity ?? "unknown"}
+            title={`${plainNames(lastName ?? guid)} is not on the fabric`}
             detail={capitalised(prose(node.error.message))}
           />
           {faults.data && <Troubles faults={faults.data} guids={[guid]} />}
