@@ -1,7 +1,6 @@
 #include "formats/text_file.h"
 
 #include "model/error.h"
-#include "model/text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -99,9 +98,8 @@ bool text_file_fail_at(const struct text_file *file, unsigned line, GError **err
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *message = text_clean(raw, G_MAXSSIZE);
     if (!line)
         return error_set(error, "%s: %s", file->path, message);
     return error_set(error, "%s:%u: %s", file->path, line, message);

@@ -4,7 +4,10 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Sets *error and returns false, so that a caller can `return error_set(...)`. */
+/*
+ * Sets *error and returns false, so that a caller can `return error_set(...)`. The message is made
+ * safe to print, so it may quote what it refuses.
+ */
 bool error_set(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Marks the error as one that may pass without anyone acting, as a port that is down may. */

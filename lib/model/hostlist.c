@@ -1,7 +1,6 @@
 #include "model/hostlist.h"
 
 #include "model/error.h"
-#include "model/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -18,10 +17,8 @@ static bool expand_range(GPtrArray *names, const char *prefix, const char *range
     if (!ends[0] || strlen(ends[0]) > MAX_DIGITS ||
         !g_ascii_string_to_unsigned(ends[0], 10, 0, UINT32_MAX, &first, NULL) ||
         !g_ascii_string_to_unsigned(ends[1] ? ends[1] : ends[0], 10, first, UINT32_MAX, &last,
-                                    NULL)) {
-        g_autofree char *shown = text_clean(range, HOSTLIST_MAX_NAME_BYTES);
-        return error_set(error, "'%s' in the host list is not a number or a rising range", shown);
-    }
+                                    NULL))
+        return error_set(error, "'%s' in the host list is not a number or a rising range", range);
     for (uint64_t number = first; number <= last; number++) {
         g_autofree char *longer =
             g_strdup_printf("%s%0*" PRIu64, prefix, (int)strlen(ends[0]), number);
