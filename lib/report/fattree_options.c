@@ -7,10 +7,11 @@ static bool compile(GRegex **regex, const char *what, const char *pattern, GErro
 {
     if (!*pattern)
         return error_set(error, "the %s is empty", what);
-    *regex = g_regex_new(pattern, 0, 0, error);
-    if (!*regex)
-        g_prefix_error(error, "bad %s: ", what);
-    return *regex;
+    if (!g_utf8_validate(pattern, -1, NULL))
+        return error_set(error, "bad %s: it is not UTF-8", what);
+    g_autoptr(GError) problem = NULL;
+    *regex = g_regex_new(pattern, 0, 0, &problem);
+    return *regex || error_set(error, "bad %s: %s", what, problem->message);
 }
 
 static bool load_roots(struct fattree_options *options, const char *regex, const char *file,
