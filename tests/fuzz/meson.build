@@ -25,15 +25,20 @@ fuzz_targets = [
   'typed_text',
   'wire',
 ]
+fuzz_uses = [analysis, daemon]
+if opamgt_library.found()
+  fuzz_targets += 'opa_records'
+  fuzz_uses += opamgt
+endif
 
 # Without the option they are only declared, so that the linter knows how to compile them.
 fuzz_support = static_library('fuzz', 'fuzz.c', dependencies: formats, build_by_default: false)
 foreach name : fuzz_targets
   if get_option('fuzz')
     executable('fuzz_' + name, 'fuzz_' + name + '.c', link_with: [fuzz_support, scene],
-      link_args: '-fsanitize=fuzzer', dependencies: [analysis, daemon])
+      link_args: '-fsanitize=fuzzer', dependencies: fuzz_uses)
   else
-    static_library('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: [analysis, daemon],
+    static_library('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: fuzz_uses,
       build_by_default: false)
   endif
 endforeach

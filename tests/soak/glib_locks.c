@@ -25,8 +25,27 @@ static void *find(_Atomic(void *) *known, const char *name)
         (__typeof__(&(name)))find(&known, #name);                                                  \
     })
 
+/* Makes dropping a reference, and telling of it, one step. The sanitizer does not see this lock. */
+static GMutex counting;
+static _Thread_local gboolean is_counting;
+
+/* Also before any wait, since a destructor may wait for a thread that drops references. */
+static void stop_counting(void)
+{
+    if (is_counting)
+        REAL(g_mutex_unlock)(&counting);
+    is_counting = FALSE;
+}
+
+gpointer g_thread_join(GThread *thread)
+{
+    stop_counting();
+    return REAL(g_thread_join)(thread);
+}
+
 void g_mutex_lock(GMutex *mutex)
 {
+    stop_counting();
     REAL(g_mutex_lock)(mutex);
     tsan_acquire(mutex);
 }
@@ -139,22 +158,13 @@ void g_thread_pool_free(GThreadPool *pool, gboolean immediate, gboolean wait_)
 
 /* ---- Counted references: letting go is ordered after every earlier letting go ---- */
 
-/* Makes the telling and the counting one step. The sanitizer does not see this lock. */
-static GMutex counting;
-static _Thread_local unsigned depth;
-
 static void begin_letting_go(void *object)
 {
-    if (!depth++)
+    if (!is_counting)
         REAL(g_mutex_lock)(&counting);
+    is_counting = TRUE;
     tsan_release(object);
     tsan_acquire(object);
-}
-
-static void end_letting_go(void)
-{
-    if (!--depth)
-        REAL(g_mutex_unlock)(&counting);
 }
 
 #define LETTING_GO(name, parameters, object, ...)                                                  \
@@ -162,7 +172,7 @@ static void end_letting_go(void)
     {                                                                                              \
         begin_letting_go(object);                                                                  \
         REAL(name)(object, ##__VA_ARGS__);                                                         \
-        end_letting_go();                                                                          \
+        stop_counting();                                                                           \
     }
 
 LETTING_GO(g_array_unref, (GArray * array), array)

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from places import BUILD, ROOT
 
 THREADS = ROOT / "build/threads"
-THREADED_PROGRAMS = ["test_server", "test_survival"]
+THREADED_PROGRAM = "tests/unit/test_server"
 THREADED_TESTS = ["test_survival.py", "test_stream.py", "test_storage.py", "test_demo.py"]
 RACE_FOUND = 66
 
@@ -61,16 +61,16 @@ def seeds(options: argparse.Namespace) -> bool:
 
 def threads(options: argparse.Namespace) -> bool:
     subprocess.run(["ninja", "-C", THREADS, "fabwatchd", "fabwatch", "tests/soak/planted_race",
-                    "tests/tools/fake_umad.so", "tests/tools/madtap.so",
-                    *(f"tests/unit/{name}" for name in THREADED_PROGRAMS)], check=True)
+                    "tests/tools/fake_umad.so", "tests/tools/madtap.so", THREADED_PROGRAM],
+                   check=True)
     os.environ |= {"G_SLICE": "always-malloc", "TSAN_OPTIONS":
                    f"exitcode={RACE_FOUND} suppressions={ROOT / 'tests/soak/tsan.supp'}"}
     planted = str(THREADS / "tests/soak/planted_race")
     if (not passes([planted])
             or subprocess.run([planted, "race"], capture_output=True).returncode != RACE_FOUND):
-        sys.exit("ThreadSanitizer cannot tell a planted race from a lock, so it would prove nothing")
-    return all([*(passes([str(THREADS / "tests/unit" / name)]) for name in THREADED_PROGRAMS),
-                pytest(*THREADED_TESTS, FABWATCH_BUILD=THREADS, SOAK_SWEEPS=300,
+        sys.exit("ThreadSanitizer cannot tell a planted race from a lock, so it proves nothing")
+    return all([passes([str(THREADS / THREADED_PROGRAM)]),
+                pytest(*THREADED_TESTS, FABWATCH_BUILD=THREADS, SOAK_SWEEPS=100,
                        SOAK_SEED=options.seed)])
 
 

@@ -1,4 +1,5 @@
 """Each stated limit, just past its edge, with memory and time capped."""
+import json
 import resource
 import subprocess
 
@@ -25,6 +26,16 @@ def numbered(template, count):
     return "".join(template.format(number) for number in range(1, count + 1))
 
 
+def with_managers(count):
+    guids = [hex(number + 1) for number in range(count)]
+    return json.dumps({
+        "format": "fabwatch-snapshot", "version": 1,
+        "managers": [{"guid": guid, "port": 1} for guid in guids],
+        "nodes": [{"guid": guid, "type": "adapter", "description": "a", "port_count": 1}
+                  for guid in guids],
+        "absent_nodes": [], "ports": [], "links": [], "lost_links": []})
+
+
 def refusal(command, folder, memory_mib=512, **options):
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
@@ -41,17 +52,15 @@ def refusal(command, folder, memory_mib=512, **options):
 
 FILES = {
     "nodes": (DUMP, lambda: numbered('Ca 1 "H-{:016x}"\n', 2**17 + 1), "131072 nodes"),
-    "ports": (DUMP, lambda: numbered('Switch 254 "S-{:016x}"\n', 2**20 // 255 + 1), "1048576 ports"),
+    "ports": (DUMP, lambda: numbered('Switch 254 "S-{:016x}"\n', 2**20 // 255 + 1),
+              "1048576 ports"),
     "ports-of-a-node": (DUMP, lambda: 'Switch 255 "S-0000000000000001"\n', "254 ports"),
     "columns": (DUMP, lambda: "START_NODES\n" + "a," * 4096 + "a\nEND_NODES\n"
                 + "START_PORTS\na\nEND_PORTS\nSTART_LINKS\na\nEND_LINKS\n", "4096 columns"),
     "json-value": (DUMP, lambda: JSON + f'"nodes":[{{"name":"{"x" * MIB}"}}]}}', "1048576 bytes"),
     "json-depth": (DUMP, lambda: JSON + '"nodes":[' + "[" * 2049 + "]" * 2050 + "}", "depth"),
     "json-members": (DUMP, lambda: JSON + numbered('"m{}":0,', 253) + '"nodes":[]}', "256 members"),
-    "managers": (DUMP, lambda: JSON.replace("[]", "[" + ",".join(
-        f'{{"guid":"{guid:#x}","port":1}}' for guid in range(1, 4098)) + "]") + '"nodes":[' + ",".join(
-        f'{{"guid":"{guid:#x}","type":"adapter","description":"a","port_count":1}}'
-        for guid in range(1, 4098)) + '],"absent_nodes":[],"ports":[],"links":[],"lost_links":[]}', "4096"),
+    "managers": (DUMP, lambda: with_managers(4097), "4096"),
     "xml-depth": (DUMP, lambda: "<Snapshot>" + "<a>" * 32, "limit of 32"),
     "xml-text": (DUMP, lambda: "<Snapshot><Nodes><Node><NodeDesc>" + "x" * 4097 + "</NodeDesc>",
                  "4096 bytes"),
@@ -62,11 +71,13 @@ FILES = {
                      + numbered("a{0},1,b{0},1\n", 2**20 + 1), "1048576"),
     "name-map": ("fabwatch sweep --demo --node-name-map", lambda: blank(64 * MIB + 1), "64 MiB"),
     "thresholds": ("fabwatch check --demo -e -d . -c", lambda: blank(MIB + 1), "1 MiB"),
-    "ports-file": ("fabwatch check -e -d . -t", lambda: numbered("{}:1\n", 255) + "1:2\n2:2\n", "256 ports"),
+    "ports-file": ("fabwatch check -e -d . -t", lambda: numbered("{}:1\n", 255) + "1:2\n2:2\n",
+                   "256 ports"),
     "ports-file-includes": ("fabwatch check -e -d . -t", lambda: "include ./input\n", "64"),
     "configuration": (CONFIG, lambda: blank(MIB + 1), "1 MiB"),
     "receivers": (CONFIG, lambda: numbered(
-        'receiver {{ name = r{} type = webhook url = "http://127.0.0.1:1/" }}\n', 33), "32 receivers"),
+        'receiver {{ name = r{} type = webhook url = "http://127.0.0.1:1/" }}\n', 33),
+        "32 receivers"),
     "window": (CONFIG, lambda: "mad { pma_window = 257 }", "256"),
     "connections": (CONFIG, lambda: "http { max_connections = 769 }", "768"),
     "rule-window": (CONFIG, lambda: "rule { name = link-down window = 86401 }", "window"),
@@ -81,7 +92,7 @@ def test_files(tmp_path, command, make_text, cause):
     (tmp_path / "input").unlink()
 
 
-@pytest.mark.skipif(SANITIZED, reason="a gibibyte is slow under the sanitizers; ./run soak tries it")
+@pytest.mark.skipif(SANITIZED, reason="too slow under the sanitizers; ./run soak tries it")
 def test_a_dump_without_end(tmp_path):
     with subprocess.Popen(["yes", ""], stdout=subprocess.PIPE) as endless:
         assert "1024 MiB" in refusal(f"{DUMP} /dev/stdin", tmp_path, 2200, stdin=endless.stdout)

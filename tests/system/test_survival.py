@@ -55,7 +55,8 @@ def handle(end):
 def switch_ends(daemon, role, far_role):
     """Away from the first pod, through which we and the subnet manager reach the rest."""
     return [link[near] for link in daemon.items("links") for near, far in ("ab", "ba")
-            if re.match(f"{role}[1-9]", link[near]["name"]) and link[far]["name"].startswith(far_role)]
+            if re.match(f"{role}[1-9]", link[near]["name"])
+            and link[far]["name"].startswith(far_role)]
 
 
 def ask(database, sql):
@@ -92,7 +93,8 @@ class Ledger:
 
     def set(self, key, value):
         self.raws[key] = value
-        self.fabric.console(f"PerformanceSet {handle(self.ends[key[0]])} PortCounters.{key[1]}={value}")
+        self.fabric.console(
+            f"PerformanceSet {handle(self.ends[key[0]])} PortCounters.{key[1]}={value}")
 
     def count(self, chance):
         key, amount = chance.choice(list(self.totals)), chance.randint(1, 9)
@@ -226,7 +228,8 @@ def test_a_disk_that_is_really_full(fabric, receiver, arguments, tmp_path):
         pytest.skip("this user may not make a mount namespace")
     environment = fabric.environment()
     command = [*launcher, f"LD_PRELOAD={environment.pop('LD_PRELOAD')}", BUILD / "fabwatchd"]
-    with Daemon(tmp_path, *arguments, "--db", disk / "db", env=environment, command=command) as daemon:
+    with Daemon(tmp_path, *arguments, "--db", disk / "db", env=environment,
+                command=command) as daemon:
         daemon.wait_until_ready()
         trunk = switch_ends(daemon, "leaf", "spine")[0]
         filler = Path(f"/proc/{daemon.process.pid}/root{disk}/filler")
