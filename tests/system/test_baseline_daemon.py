@@ -34,7 +34,8 @@ def drift(daemon, *rules):
 
 def test_drift_is_found_across_a_restart_and_can_be_accepted(fabric):
     with watch(fabric) as daemon:
-        assert daemon.get("baseline") == {"simulated": False, "taken_at": None, "findings": None}
+        assert daemon.get("baseline") == {"simulated": False, "taken_at": None, "findings": None,
+                                          "bisection_gbps": None}
         assert daemon.request("/api/v1/baseline", "POST")[0].status == 401
         status, taken = daemon.change("POST", "baseline")
         assert (status, taken["links"], taken["faults"]) == (200, 24, [])
