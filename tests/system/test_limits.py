@@ -11,6 +11,7 @@ from places import BUILD, fake_host
 MIB = 1 << 20
 CPU_SECONDS = 30
 SANITIZED = b"san_init" in (BUILD / "fabwatch").read_bytes()
+slow = pytest.mark.skipif(SANITIZED, reason="too slow under the sanitizers; see ./run soak")
 
 DUMP = "fabwatch sweep --from"
 PLAN = "fabwatch check --demo -e -d . -T"
@@ -67,8 +68,6 @@ FILES = {
     "xml-comment": (DUMP, lambda: "<Snapshot><!--" + "x" * (MIB + MIB // 4) + "-->", "1 MiB"),
     "plan-row": (PLAN, lambda: "StartDevice,StartPort,EndDevice,EndPort\na,1,b," + "1" * 65531,
                  "65536 bytes"),
-    "plan-entries": (PLAN, lambda: "StartDevice,StartPort,EndDevice,EndPort\n"
-                     + numbered("a{0},1,b{0},1\n", 2**20 + 1), "1048576"),
     "name-map": ("fabwatch sweep --demo --node-name-map", lambda: blank(64 * MIB + 1), "64 MiB"),
     "thresholds": ("fabwatch check --demo -e -d . -c", lambda: blank(MIB + 1), "1 MiB"),
     "ports-file": ("fabwatch check -e -d . -t", lambda: numbered("{}:1\n", 255) + "1:2\n2:2\n",
@@ -92,7 +91,14 @@ def test_files(tmp_path, command, make_text, cause):
     (tmp_path / "input").unlink()
 
 
-@pytest.mark.skipif(SANITIZED, reason="too slow under the sanitizers; ./run soak tries it")
+@slow
+def test_plan_entries(tmp_path):
+    (tmp_path / "input").write_text(
+        "StartDevice,StartPort,EndDevice,EndPort\n" + numbered("a{0},1,b{0},1\n", 2**20 + 1))
+    assert "1048576" in refusal(f"{PLAN} input", tmp_path)
+
+
+@slow
 def test_a_dump_without_end(tmp_path):
     with subprocess.Popen(["yes", ""], stdout=subprocess.PIPE) as endless:
         assert "1024 MiB" in refusal(f"{DUMP} /dev/stdin", tmp_path, 2200, stdin=endless.stdout)
