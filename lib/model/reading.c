@@ -155,9 +155,10 @@ bool reading_is_surprised(const struct reading *reading, const struct sample *sa
     /* Three hours of data at 800 Gb/s. */
     static const uint64_t LEAP = UINT64_C(1) << 48;
     uint64_t comparable = sample->present & reading->has_total & ~(sample->wide ^ reading->wide);
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+    for (; comparable; comparable &= comparable - 1) {
+        enum counter counter = __builtin_ctzll(comparable);
         uint64_t value = sample->value[counter], before = reading_raw(reading, counter);
-        if (comparable & COUNTER_BIT(counter) && value != before &&
+        if (value != before &&
             (value < before || value - before >= LEAP || counter_is_error(counter)))
             return true;
     }

@@ -1,5 +1,6 @@
 """Cold and steady sweeps on ibsim, beside infiniband-diags and the floor."""
 import statistics
+import time
 
 from fabwatchd import Daemon
 from ibsim import Ibsim, Tap
@@ -51,11 +52,19 @@ def cold(bench: Bench, size: str, delay_us: int) -> tuple[float, int]:
     return theirs, their_smps
 
 
+def next_sweep_seconds(daemon: Daemon) -> float:
+    """Asks seldom, since the asking would take a core from the simulator."""
+    before = daemon.get("summary")["sweeps"]
+    while (summary := daemon.get("summary"))["sweeps"] == before:
+        time.sleep(1)
+    return float(summary["sweep_seconds"])
+
+
 def steady_sweeps(daemon: Daemon) -> tuple[float, float]:
     """The median time of a sweep, through to publishing, and its mean number of SMPs."""
     sent = 'fabwatch_mads_sent_total{class="smp"}'
     before = daemon.metrics("summary")[sent]
-    seconds = median_of(lambda: float(daemon.wait_for_sweeps()["sweep_seconds"]), STEADY_SWEEPS)
+    seconds = median_of(lambda: next_sweep_seconds(daemon), STEADY_SWEEPS)
     return seconds, (daemon.metrics("summary")[sent] - before) / STEADY_SWEEPS
 
 
@@ -74,7 +83,7 @@ def steady(bench: Bench, size: str, theirs: float, their_smps: int) -> None:
         silenced = adapters[1::len(adapters) // SILENT_ADAPTERS][:SILENT_ADAPTERS]
         fabric.console(*(f'Error "H-{guid[2:]}"[1] 100' for guid in silenced))
         bench.figure(f"the sweep that finds {SILENT_ADAPTERS} adapters silent",
-                     daemon.wait_for_sweeps()["sweep_seconds"])
+                     next_sweep_seconds(daemon))
         bench.against_floor("steady sweep with them silent", steady_sweeps(daemon)[0], "healthy",
                             healthy, 1.2)
         fabric.console(*(f'Error "H-{guid[2:]}"[1] 0' for guid in silenced))
