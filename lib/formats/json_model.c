@@ -85,24 +85,30 @@ static void write_rate_sets(struct writer *writer, const char *key, unsigned wid
 }
 
 /* Spelled out in one piece, because counters are nine tenths of a snapshot's text. */
+/* Unlike stpcpy(), this is compiled to a few moves when the text is a literal. */
+static inline char *append(char *at, const char *text)
+{
+    return mempcpy(at, text, strlen(text));
+}
+
 static void write_counter(struct writer *writer, const struct reading *reading,
                           enum counter counter)
 {
     char text[2 * COUNTER_TEXT_BYTES + 64];
-    char *at = stpcpy(text, "{\"total\":");
+    char *at = append(text, "{\"total\":");
     if (reading->has_total & COUNTER_BIT(counter))
-        at = stpcpy(counter_format(counter, reading_total(reading, counter), stpcpy(at, "\"")),
+        at = append(counter_format(counter, reading_total(reading, counter), append(at, "\"")),
                     "\"");
     else
-        at = stpcpy(at, "null");
-    at = stpcpy(at, ",\"delta\":");
+        at = append(at, "null");
+    at = append(at, ",\"delta\":");
     if (reading->has_delta & COUNTER_BIT(counter))
         at = counter_format(counter, reading_delta(reading, counter), at);
     else
-        at = stpcpy(at, "null");
-    at = stpcpy(stpcpy(at, ",\"state\":\""), counter_state_names[reading->state[counter]]);
-    stpcpy(at, "\"}");
-    writer_raw(writer, counter_table[counter].name, text);
+        at = append(at, "null");
+    at = stpcpy(append(at, ",\"state\":\""), counter_state_names[reading->state[counter]]);
+    at = append(at, "\"}");
+    writer_raw_length(writer, counter_table[counter].name, text, at - text);
 }
 
 static void write_throughput(struct writer *writer, const char *key, struct throughput throughput)

@@ -56,11 +56,15 @@ void writer_close_array(struct writer *writer)
     close_container(writer, ']');
 }
 
-void writer_raw(struct writer *writer, const char *key, const char *json)
+void writer_raw_length(struct writer *writer, const char *key, const char *json, size_t length)
 {
-    size_t length = strlen(json);
     /* NOLINTNEXTLINE(bugprone-not-null-terminated-result): start_value() terminates it */
     memcpy(start_value(writer, key, length), json, length);
+}
+
+void writer_raw(struct writer *writer, const char *key, const char *json)
+{
+    writer_raw_length(writer, key, json, strlen(json));
 }
 
 void writer_string(struct writer *writer, const char *key, const char *text)
@@ -97,7 +101,7 @@ void writer_integer(struct writer *writer, const char *key, uint64_t value)
     do
         *--first = '0' + value % 10;
     while (value /= 10);
-    memmove(start_value(writer, key, end - first), first, end - first);
+    writer_raw_length(writer, key, first, end - first);
 }
 
 void writer_boolean(struct writer *writer, const char *key, bool value)

@@ -23,6 +23,7 @@ void writer_close_array(struct writer *writer);
 
 /* `json` is copied as it is. */
 void writer_raw(struct writer *writer, const char *key, const char *json);
+void writer_raw_length(struct writer *writer, const char *key, const char *json, size_t length);
 
 /* Valid UTF-8, or NULL for null. */
 void writer_string(struct writer *writer, const char *key, const char *text);

@@ -14,6 +14,11 @@ enum {
     MAX_BUSY_REPLIES = 5,
     MAX_REDIRECTS = 3,
     REPLIES_PER_WINDOW_STEP = 200,
+    /*
+     * A link pass has at least a quarter as many MADs as the counter pass beside it. With more than
+     * this share, that would end no sooner than the link pass, and only make its SMPs queue.
+     */
+    COMPANION_WINDOWS = 4,
 };
 
 _Static_assert(MAD_MAX_WINDOW <= 1 << SLOT_BITS, "a transaction id names its slot");
@@ -362,9 +367,8 @@ static void transmit(struct mad_engine *engine, struct job *job)
     engine->retries_in_flight += job->timeouts > 0;
 }
 
-static GQueue *next_line(struct mad_engine *engine)
+static GQueue *next_line(struct mad_engine *engine, unsigned window)
 {
-    unsigned window = engine->stats.window;
     if (engine->in_flight >= window && !engine->ending)
         return NULL;
     /* Some room stays free even with no fresh work, because any reply may bring some. */
@@ -374,9 +378,9 @@ static GQueue *next_line(struct mad_engine *engine)
     return engine->fresh.length ? &engine->fresh : NULL;
 }
 
-static void fill_window(struct mad_engine *engine)
+static void fill_window(struct mad_engine *engine, unsigned ceiling)
 {
-    for (GQueue *line; (line = next_line(engine));) {
+    for (GQueue *line; (line = next_line(engine, MIN(engine->stats.window, ceiling)));) {
         struct mad_device *device = g_queue_pop_head_link(line)->data;
         struct job *job = g_queue_pop_head_link(&device->waiting)->data;
         const struct mad_handler *handler = job->request.handler;
@@ -421,13 +425,13 @@ void mad_engine_accompany(struct mad_engine *engine, struct mad_engine *companio
     engine->companion = companion;
 }
 
-static void advance(struct mad_engine *engine, struct mad_watcher watcher)
+static void advance(struct mad_engine *engine, unsigned window_ceiling, struct mad_watcher watcher)
 {
     if (engine->now_us >= engine->tick_at_us || engine->port_lost) {
         tick(engine, watcher);
         engine->tick_at_us = engine->now_us + TICK_MS * 1000L;
     }
-    fill_window(engine);
+    fill_window(engine, window_ceiling);
 }
 
 /* The two share one port, and lose it together. */
@@ -443,10 +447,10 @@ bool mad_engine_finish(struct mad_engine *engine, struct mad_watcher watcher)
     struct mad_engine *other = engine->companion ? engine->companion : engine;
     engine->now_us = other->now_us = mad_transport_now_us(transport);
     for (;;) {
-        advance(engine, watcher);
+        advance(engine, MAD_MAX_WINDOW, watcher);
         share_loss(engine, other);
         if (other != engine)
-            advance(other, watcher);
+            advance(other, COMPANION_WINDOWS * engine->limits.window, watcher);
         share_loss(engine, other);
         if (!engine->in_flight && !engine->paused.length && !engine->fresh.length &&
             !engine->retrying.length)

@@ -61,7 +61,7 @@ static struct count *own_quiet_place(struct reading *reading, unsigned place)
     return &reading->quiet->counts[place];
 }
 
-static void put(struct reading *reading, enum counter counter, struct count count)
+static inline void put(struct reading *reading, enum counter counter, struct count count)
 {
     unsigned place = reading_place(counter);
     if (place < READING_BUSY_PLACES) {
@@ -120,15 +120,17 @@ static void advance_counter(struct reading *reading, enum counter counter,
     reading->state[counter] = value == maximum ? COUNTER_SATURATED
                               : fell           ? COUNTER_RESET
                                                : COUNTER_OK;
+    uint64_t delta = 0;
     if (!(reading->has_total & bit)) {
         total = value;
     } else if (comparable && (fell || before != maximum) && value != UINT64_MAX) {
-        uint64_t delta = fell ? value : value - before;
-        reading_set_delta(reading, counter, delta);
+        delta = fell ? value : value - before;
+        reading->has_delta |= bit;
         if (__builtin_add_overflow(total, delta, &total))
             total = UINT64_MAX;
     }
-    reading_set_total(reading, counter, value, total);
+    put(reading, counter, (struct count){value, total, delta});
+    reading->has_total |= bit;
     reading->wide = wide ? reading->wide | bit : reading->wide & ~bit;
 }
 
