@@ -91,11 +91,9 @@ static inline char *append(char *at, const char *text)
     return mempcpy(at, text, strlen(text));
 }
 
-static void write_counter(struct writer *writer, const struct reading *reading,
-                          enum counter counter)
+static char *append_counter(char *at, const struct reading *reading, enum counter counter)
 {
-    char text[2 * COUNTER_TEXT_BYTES + 64];
-    char *at = append(text, "{\"total\":");
+    at = append(stpcpy(append(at, "\""), counter_table[counter].name), "\":{\"total\":");
     if (reading->has_total & COUNTER_BIT(counter))
         at = append(counter_format(counter, reading_total(reading, counter), append(at, "\"")),
                     "\"");
@@ -106,9 +104,10 @@ static void write_counter(struct writer *writer, const struct reading *reading,
         at = counter_format(counter, reading_delta(reading, counter), at);
     else
         at = append(at, "null");
+    if (reading->state[counter] == COUNTER_OK)
+        return append(at, ",\"state\":\"ok\"}");
     at = stpcpy(append(at, ",\"state\":\""), counter_state_names[reading->state[counter]]);
-    at = append(at, "\"}");
-    writer_raw_length(writer, counter_table[counter].name, text, at - text);
+    return append(at, "\"}");
 }
 
 static void write_throughput(struct writer *writer, const char *key, struct throughput throughput)
@@ -127,12 +126,14 @@ static void write_throughput(struct writer *writer, const char *key, struct thro
 void json_model_counters(struct writer *writer, const char *key, const struct reading *reading,
                          enum fabric_kind kind)
 {
-    writer_open_object(writer, key);
-    if (reading->wanted)
-        for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-            if (reading->state[counter] != COUNTER_UNSUPPORTED && counter_exists(counter, kind))
-                write_counter(writer, reading, counter);
-    writer_close_object(writer);
+    /* Most of a snapshot's bytes, so they go to the writer in one piece. */
+    enum { NAME_STATE_AND_PUNCTUATION_BYTES = 128 };
+    char text[COUNTER_COUNT * (2 * COUNTER_TEXT_BYTES + NAME_STATE_AND_PUNCTUATION_BYTES)];
+    char *first = append(text, "{"), *at = first;
+    for (enum counter counter = 0; reading->wanted && counter < COUNTER_COUNT; counter++)
+        if (reading->state[counter] != COUNTER_UNSUPPORTED && counter_exists(counter, kind))
+            at = append_counter(at == first ? at : append(at, ","), reading, counter);
+    writer_raw_length(writer, key, text, append(at, "}") - text);
 }
 
 static void write_reading(struct writer *writer, const struct reading *reading, struct rate rate,

@@ -1,18 +1,24 @@
 #include "formats/json_writer.h"
 
-#include "model/guid.h"
 #include "model/text.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
+/* g_string_set_size(), without the call where there is room: a long list makes millions. */
+static inline void resize(GString *text, size_t length)
+{
+    if (length < text->allocated_len)
+        text->str[text->len = length] = '\0';
+    else
+        g_string_set_size(text, length);
+}
+
 /* Writes the comma and the key, and returns room for `length` bytes of value. */
-static char *start_value(struct writer *writer, const char *key, size_t length)
+static inline char *start_value(struct writer *writer, const char *key, size_t length)
 {
     size_t key_length = key ? strlen(key) : 0, used = writer->out->len;
-    g_string_set_size(writer->out,
-                      used + writer->needs_comma + (key ? key_length + 3 : 0) + length);
+    resize(writer->out, used + writer->needs_comma + (key ? key_length + 3 : 0) + length);
     char *at = writer->out->str + used;
     if (writer->needs_comma)
         *at++ = ',';
@@ -73,8 +79,14 @@ void writer_string(struct writer *writer, const char *key, const char *text)
         writer_raw(writer, key, "null");
         return;
     }
-    *start_value(writer, key, 1) = '"';
-    for (; *text; text++) {
+    size_t plain = 0;
+    while ((unsigned char)text[plain] >= ' ' && text[plain] != '"' && text[plain] != '\\')
+        plain++;
+    char *at = start_value(writer, key, plain + 1);
+    *at = '"';
+    /* NOLINTNEXTLINE(bugprone-not-null-terminated-result): as above */
+    memcpy(at + 1, text, plain);
+    for (text += plain; *text; text++) {
         if ((unsigned char)*text < ' ') {
             g_string_append_printf(writer->out, "\\u%04x", *text);
             continue;
@@ -111,9 +123,10 @@ void writer_boolean(struct writer *writer, const char *key, bool value)
 
 void writer_guid(struct writer *writer, const char *key, uint64_t guid)
 {
-    char text[24];
-    snprintf(text, sizeof text, "\"" GUID_FORMAT "\"", guid);
-    writer_raw(writer, key, text);
+    char text[] = "\"0x0000000000000000\"";
+    for (char *digit = text + sizeof text - 3; guid; guid >>= 4)
+        *digit-- = "0123456789abcdef"[guid & 0xf];
+    writer_raw_length(writer, key, text, sizeof text - 1);
 }
 
 void writer_number(struct writer *writer, const char *key, double value)
