@@ -358,8 +358,10 @@ def test_a_blind_daemon_is_never_shown_as_healthy(start, page, tmp_path):
     page.find(".banners", "No data yet")
     page.find(".verdict", "mlx5_0 port 1 is down")
     assert not page.all(".mark.ok") and "Simulated" not in page.text("body")
+    wait_for(lambda: daemon.items("events?type=alert-firing"), "the first alert")
     set_port("active")
     page.find("h1", "Healthy")
+    wait_for(lambda: daemon.items("events?type=alert-resolved"), "the first alert to resolve")
     leaf = daemon.get("fattree")["ranks"][-1][0]
     set_port("down")
     page.find(".banners", "Stale")
