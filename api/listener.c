@@ -127,7 +127,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
                           enum MHD_ConnectionNotificationCode code)
 {
     struct listener *listener = context;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&listener->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&listener->lock);
     struct admission *admission = *state;
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
         *state = admission = g_new(struct admission, 1);

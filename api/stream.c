@@ -181,7 +181,7 @@ static void serve_feed(struct stream *stream, const struct feed *feed)
 static void *run(void *pointer)
 {
     struct stream *stream = pointer;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stream->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stream->lock);
     while (!stream->stopping) {
         stream->has_news = false;
         for (unsigned i = 0; i < stream->feeds->len; i++)
@@ -240,7 +240,7 @@ static struct feed *feed_of(struct stream *stream, const struct view *view)
 
 void stream_announce(struct stream *stream, const struct view *view)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stream->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stream->lock);
     struct feed *feed = feed_of(stream, view);
     struct writer writer = {g_string_assign(feed->announcement, "event: sweep\ndata: ")};
     writer_open_object(&writer, NULL);
@@ -258,7 +258,7 @@ void stream_announce(struct stream *stream, const struct view *view)
 static ssize_t send_some(void *pointer, uint64_t position, char *buffer, size_t room)
 {
     struct subscriber *subscriber = pointer;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&subscriber->stream->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&subscriber->stream->lock);
     if (subscriber->gone || subscriber->stream->stopping)
         return MHD_CONTENT_READER_END_OF_STREAM;
     size_t length = MIN(room, subscriber->unsent->len);
@@ -274,7 +274,7 @@ static ssize_t send_some(void *pointer, uint64_t position, char *buffer, size_t 
 static void unsubscribe(void *pointer)
 {
     struct stream *stream = ((struct subscriber *)pointer)->stream;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stream->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stream->lock);
     g_ptr_array_remove_fast(stream->subscribers, pointer);
 }
 
@@ -282,7 +282,7 @@ static void unsubscribe(void *pointer)
 static struct subscriber *subscribe(struct request *request, int64_t last_id)
 {
     struct stream *stream = request->site->stream;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stream->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stream->lock);
     if (stream->subscribers->len == MAX_SUBSCRIBERS)
         return NULL;
     struct subscriber *subscriber = g_atomic_rc_box_new(struct subscriber);

@@ -30,7 +30,7 @@ static char *default_url(const struct options *options, GError **error)
     return config_read_url(path, error);
 }
 
-struct client *client_new(const struct options *options, GError **error)
+static struct client *client_new(const struct options *options, GError **error)
 {
     char *url = options->url ? g_strdup(options->url) : default_url(options, error);
     if (!url)

@@ -7,8 +7,6 @@
 
 struct client;
 
-struct client *client_new(const struct options *options, GError **error);
-
 /* Parses the command line, and makes a client for it. */
 struct client *client_open(struct options *options, const struct command_syntax *syntax, int argc,
                            char **argv, GError **error);

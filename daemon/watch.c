@@ -182,13 +182,13 @@ void watch_configure(struct watch *watch, const struct config *config)
 
 void watch_forget_links(struct watch *watch, const GArray *ports)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watch->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watch->lock);
     g_array_append_vals(watch->links_to_forget, ports->data, ports->len);
 }
 
 struct sweep_report *watch_take_report(struct watch *watch)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watch->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watch->lock);
     g_cond_signal(&watch->woken);
     return g_steal_pointer(&watch->report);
 }
