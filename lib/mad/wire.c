@@ -239,6 +239,7 @@ bool wire_decode_counters(const uint8_t *payload, enum wire_attribute attribute,
 {
     bool wide = attribute == WIRE_PORT_COUNTERS_EXTENDED;
     sample->present = 0;
+    sample->kind = FABRIC_INFINIBAND;
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
         if (!counter_exists(counter, FABRIC_INFINIBAND) ||
             !(wide ? is_wide_valid : is_narrow_valid)(counter, pma_capabilities))

@@ -45,8 +45,9 @@ static void test_wire_layout(void)
     uint8_t payload[MAD_BYTES - WIRE_PAYLOAD_OFFSET];
     for (size_t i = 0; i < sizeof payload; i++)
         payload[i] = i;
-    struct sample narrow, wide;
+    struct sample narrow = {.kind = FABRIC_OMNI_PATH}, wide;
     g_assert_true(wire_decode_counters(payload, WIRE_PORT_COUNTERS, UINT32_MAX, 1, &narrow));
+    g_assert_cmpint(narrow.kind, ==, FABRIC_INFINIBAND);
     g_assert_true(wire_decode_counters(payload, WIRE_PORT_COUNTERS_EXTENDED, UINT32_MAX, 1, &wide));
     static const uint32_t expected[] = {0x0405, 0x06, 0x07, 0x0809, 0x0a0b, 0x0c0d, 0x0e0f,
                                         0x10,   0x11, 0x1,  0x3,    0x1617, 0x1415, 0x28292a2b};
