@@ -20,6 +20,7 @@ struct judge {
     struct error_window *errors;
     struct error_news *news;
     int64_t watched_since_us; /* wall time; 0 before the first sweep ever */
+    int64_t changed_at_us;    /* steady time of the last sweep that found another topology */
     GArray *cables;
     struct desk *desk;
     struct subnet_judge *subnet;
@@ -109,6 +110,8 @@ static void note_changes(struct judge *judge, const struct judge_case *sweep,
     g_autoptr(GPtrArray) bodies = findings_new();
     if (judge->snapshot) {
         changes_list(judge->snapshot, now, bodies);
+        if (!snapshot_same_topology(judge->snapshot, now))
+            judge->changed_at_us = sweep->steady_us;
     } else {
         struct census census = snapshot_census(now);
         findings_add(bodies, "fabric-discovered", SEVERITY_INFO,
@@ -130,7 +133,7 @@ static void check_fat_tree(struct judge *judge, const struct judge_case *sweep, 
 {
     bool same_settings = judge->tree_config == sweep->config;
     g_autoptr(GError) error = NULL;
-    if (!same_settings || !snapshot_same_topology(judge->snapshot, sweep->snapshot)) {
+    if (!same_settings || judge->changed_at_us == sweep->steady_us) {
         struct fattree *tree = fattree_analyse(sweep->snapshot, &sweep->config->fattree,
                                                same_settings ? judge->tree : NULL, &error);
         fattree_unref(judge->tree);
@@ -200,7 +203,8 @@ struct store_batch *judge_sweep(struct judge *judge, const struct judge_case *sw
     findings_sort(judge->findings);
     desk_observe(judge->desk, config,
                  &(struct observation){judge->findings, &book, sweep->steady_us,
-                                       config->resolve_after_us, config->reboot_grace_us},
+                                       config->resolve_after_us, config->reboot_grace_us,
+                                       config->converge_time_us, judge->changed_at_us},
                  is_first, batch);
     return batch;
 }

@@ -7,6 +7,7 @@
 #include "checks/health/links.h"
 #include "checks/health/outages.h"
 #include "checks/health/silence.h"
+#include "checks/subnet/settling.h"
 #include "model/host.h"
 
 #include <string.h>
@@ -148,6 +149,15 @@ static bool is_link_believed_down(const struct tracker *tracker, const struct ca
     return !may_be_more || sightings >= 2;
 }
 
+/* Counter queries go by LID, and can be lost until the subnet manager has answered a change. */
+static bool may_await_routes(const struct observation *now, const struct fault *fault)
+{
+    const struct snapshot *fabric = now->book->fabric;
+    g_assert(fabric); /* no counter is found unread in a fabric that is not seen */
+    int64_t deadline_us = settling_deadline_us(fabric, now->converge_time_us);
+    return now->steady_us - MIN(now->changed_at_us, fault->since_us) < deadline_us;
+}
+
 static bool is_believed(const struct tracker *tracker, const struct cause *cause,
                         const struct fault *fault)
 {
@@ -162,7 +172,7 @@ static bool is_believed(const struct tracker *tracker, const struct cause *cause
         return is_link_believed_down(tracker, cause, fault->sightings);
     /* Silence may be one lost packet, or a host that the subnet manager has yet to reach. */
     if (is_rule(finding, RULE_COUNTERS_UNREACHABLE))
-        return fault->sightings >= 3;
+        return fault->sightings >= 3 && !may_await_routes(tracker->now, fault);
     return !is_rule(finding, RULE_MONITOR_BLIND) || fault->sightings >= 2;
 }
 

@@ -20,7 +20,8 @@ struct observation {
     const GPtrArray *findings;
     const struct rulebook *book; /* its fabric is NULL while we are blind */
     int64_t steady_us;
-    int64_t resolve_after_us, reboot_grace_us;
+    int64_t resolve_after_us, reboot_grace_us, converge_time_us;
+    int64_t changed_at_us; /* when the topology was last seen to change, on the steady clock */
 };
 
 /* Adds the alerts that changed, and an event for each that fired or resolved, to the batch. */
