@@ -201,7 +201,7 @@ static bool judge(struct run *run, GError **error)
                  run->faults);
     if (run->plan) {
         run->result->audit = audit_run(run->plan, run->fabric);
-        findings_extend(run->faults, run->result->audit->findings);
+        plans_add_other_changes(run->faults, run->faults, run->result->audit->findings);
     }
     if (job->mode != CHECK_COMPARE)
         return true;

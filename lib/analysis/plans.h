@@ -9,7 +9,9 @@
  */
 char **plans_find(char *const *names, const char *port, bool required);
 
-/* Appends the changes from the baseline, but not those that `faults` tell of too: as a plan's
- * finding, or as a slow link. */
+/*
+ * Appends the changes from a plan or a baseline, but not those that `faults` tell of too: as a
+ * plan's finding, or as a slow link. `findings` may be `faults`.
+ */
 void plans_add_other_changes(GPtrArray *findings, const GPtrArray *faults,
                              const GPtrArray *changes);

@@ -226,15 +226,24 @@ FIRST_LINK = """<Rate>100g</Rate><MTU>10240</MTU>
     ("--missing=leaf01:1", "node-missing"),
     ("--replace=node0001", "node-replaced"),
     ("--rename=node0001=other", "node-renamed"),
-    ("--halfspeed=leaf01:1", "link-rate-changed"),
     ("--setting=leaf01:1:MTUSupported=8192", "setting-changed"),
 ])
 def test_topology_xml_is_compared_in_all_that_it_says(site, fault, rule):
     assert (site.check(topology(FIRST_LINK)), site.rules) == (dict(planned=10, matched=10), [])
     site.plant(fault)
     site.check(topology(FIRST_LINK))
-    [finding] = [f for f in site.findings if f["rule"] != "link-slow"]
+    [finding] = site.findings
     assert finding["rule"] == rule and finding["message"].endswith("[plan0:6, cable =C-1, 3m]")
+
+
+def test_a_rate_that_is_not_as_planned_is_one_finding(site):
+    site.check(topology(FIRST_LINK.replace("100g", "50g")))
+    assert site.rules == ["link-rate-changed"]
+    site.plant("--halfspeed=leaf01:1")
+    site.check(topology(FIRST_LINK))
+    assert site.rules == ["link-slow"]
+    [task] = site.work
+    assert task.endswith("and the plan has 100 [plan0:6, cable =C-1, 3m]")
 
 
 def test_topology_xml_may_give_one_end_and_list_nodes_and_managers(site):
