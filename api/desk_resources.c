@@ -127,7 +127,8 @@ void resource_host(struct request *request)
     const struct snapshot *fabric = request_snapshot(request);
     if (!fabric)
         return;
-    const GArray *adapters = hosts_find(view_hosts(request->view), request->captures[0]);
+    const GArray *adapters =
+        host_verdict_find(fabric, view_hosts(request->view), request->captures[0]);
     if (!adapters) {
         request_refuse(request, MHD_HTTP_NOT_FOUND,
                        "no adapter on the fabric is named for the host '%s'", request->captures[0]);

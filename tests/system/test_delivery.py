@@ -208,6 +208,8 @@ def test_commands(demo):
     assert "warning (simulated)" in ask("status", expect=1)
     assert ask("host", "gpu001").startswith("gpu001 good: ")
     assert ask("host", "gpu172", expect=1).startswith("gpu172 bad: link-slow")
+    assert ask("host", "GPU172 mlx5_0", expect=1).startswith("gpu172 bad: link-slow")
+    assert ask("host", "gpu001 gpu172", expect=3).startswith("gpu001 gpu172 unknown: ")
     assert ask("host", "no/body", expect=3).startswith("no/body unknown: ")
     assert "leaf1-3 port 11" in ask("cables")
 

@@ -3,15 +3,35 @@
 #include "checks/health/cables.h"
 #include "checks/health/counters.h"
 #include "checks/health/links.h"
-
-#include <string.h>
+#include "checks/subnet/addresses.h"
+#include "checks/subnet/link_ends.h"
 
 const char *const verdict_names[VERDICT_COUNT] = {"good", "unknown", "bad"};
 
 /* Faults of a host's own link. A host that cannot be read is unknown, so that is not among them. */
 static const char *const damning_rules[] = {
-    RULE_LINK_SLOW, RULE_LINK_FLAPPING, RULE_COUNTER_THRESHOLD, "port-not-active",
-    "lid-missing",  "lid-duplicate",    "guid-duplicate",       NULL};
+    RULE_LINK_SLOW,   RULE_LINK_FLAPPING, RULE_COUNTER_THRESHOLD, RULE_PORT_NOT_ACTIVE,
+    RULE_LID_MISSING, RULE_LID_DUPLICATE, RULE_GUID_DUPLICATE,    NULL};
+
+const GArray *host_verdict_find(const struct snapshot *fabric, const struct hosts *hosts,
+                                const char *name)
+{
+    const GArray *found = hosts_find(hosts, name);
+    if (found)
+        return found;
+    /* Never by a part of a name, as lookup_node() would: a verdict can drain the host. */
+    for (uint32_t index = 0; index < fabric->known_node_count; index++) {
+        const struct node *node = &fabric->nodes[index];
+        const GArray *adapters = hosts_of_adapter(hosts, index);
+        if (!adapters || (g_ascii_strcasecmp(node->name, name) != 0 &&
+                          g_ascii_strcasecmp(node->description, name) != 0))
+            continue;
+        if (found && found != adapters)
+            return NULL;
+        found = adapters;
+    }
+    return found;
+}
 
 G_GNUC_PRINTF(3, 4)
 static void worsen(struct host_verdict *result, enum verdict verdict, const char *format, ...)
