@@ -3,6 +3,7 @@
 
 #include "checks/health/cables.h"
 #include "checks/health/host_verdict.h"
+#include "formats/plan_readers.h"
 #include "model/hostlist.h"
 
 #include <string.h>
@@ -104,6 +105,33 @@ static void test_pulled_trunk_blames_no_host(void)
     g_assert_cmpint(verdict_of(scene, "gpu017"), ==, VERDICT_GOOD);
 }
 
+/* Counter queries go by LID, so they are lost until the subnet manager has rerouted. */
+static void test_counters_wait_for_rerouting(void)
+{
+    g_autoptr(Scene) scene = busy_tree(NULL);
+    scene_sweep_times(scene, 2 * MINUTE);
+    sim_unplug(scene->sim, scene_port(scene, "leaf1-0", 5));
+    scene_node(scene, "gpu017")->counters_silent = true;
+    scene_sweep_times(scene, 4);
+    g_assert_cmpuint(scene_findings(scene, "counters-unreachable"), ==, 1);
+    scene_node(scene, "gpu017")->counters_silent = false;
+    scene_sweep_times(scene, 2 * MINUTE);
+    g_assert_cmpuint(scene_firing(scene, "counters-unreachable"), ==, 0);
+
+    /* With no change to blame, there is nothing to wait for. */
+    scene_node(scene, "gpu018")->counters_silent = true;
+    scene_sweep_times(scene, 3);
+    g_assert_cmpuint(scene_firing(scene, "counters-unreachable"), ==, 1);
+
+    /* Further changes do not put it off. */
+    scene_node(scene, "gpu019")->counters_silent = true;
+    for (int sweep = 0; sweep < MINUTE + 2; sweep++) {
+        scene_power(scene, "gpu050", sweep % 2);
+        scene_sweep(scene);
+    }
+    g_assert_cmpuint(scene_firing(scene, "counters-unreachable"), ==, 2);
+}
+
 static void test_slow_links(void)
 {
     g_autoptr(Scene) scene = scene_new_tree(NULL);
@@ -115,6 +143,62 @@ static void test_slow_links(void)
     scene_sweep(scene);
     g_assert_cmpuint(scene_firing(scene, NULL), ==, 2);
     g_assert_cmpuint(scene_firing(scene, "link-slow"), ==, 2);
+}
+
+/* Restarts with a plan of the hosts' cables, at 400 Gb/s, that leaves out some of the even ones. */
+static void plan_hosts(struct scene *scene, unsigned left_out)
+{
+    const struct snapshot *truth = scene->sim->fabric;
+    plan_free(scene->config->plan);
+    struct plan *plan = scene->config->plan = plan_new();
+    for (unsigned number = 1; number <= 64; number++) {
+        if (number % 2 == 0 && number <= 2 * left_out)
+            continue;
+        g_autofree char *host = g_strdup_printf("gpu%03u", number);
+        uint32_t far = truth->ports[scene_port(scene, host, 1)].peer;
+        struct plan_entry cable = {
+            .ends = {plan_parse_end(plan, host, ""),
+                     plan_parse_end(plan, snapshot_node_of(truth, far)->name, "")},
+            .gbps = 400};
+        plan_add_entry(plan, &(struct text_file){"plan.csv", .line = number}, &cable, NULL);
+    }
+    scene_restart(scene);
+    scene_sweep(scene);
+}
+
+static void test_slow_link_explains_the_plans_rate(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_add_store(scene);
+    plan_hosts(scene, 0);
+    sim_set_rate(scene->sim, scene_port(scene, "gpu032", 1), (struct rate){2, SPEED_NDR});
+    scene_sweep(scene);
+    g_assert_cmpuint(scene_firing(scene, NULL), ==, 1);
+    g_assert_true(has_evidence(scene_alert(scene, "link-slow"), "link-rate-changed"));
+}
+
+static void test_many_new_nodes_are_one_alert(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_add_store(scene);
+    plan_hosts(scene, 2);
+    g_assert_cmpuint(scene_firing(scene, "node-added"), ==, 2);
+    plan_hosts(scene, 24);
+    g_assert_cmpuint(scene_findings(scene, "node-added"), ==, 24);
+    g_assert_cmpuint(scene_firing(scene, NULL), ==, 1);
+    for (unsigned i = 0; i < scene->view->alerts->len; i++) {
+        const struct alert *alert = scene->view->alerts->pdata[i];
+        if (alert->resolved_at_us) {
+            g_assert_cmpint(alert->ending, ==, ALERT_SUPERSEDED);
+            continue;
+        }
+        assert_contains(alert->finding->message, "in 24 places, such as: adapter gpu002");
+        g_assert_cmpuint(alert->evidence->len, ==, 24);
+        g_assert_cmpuint(alert->hosts->len, ==, 24);
+    }
+    plan_hosts(scene, 0);
+    scene_sweep_times(scene, QUIET_PERIOD + 1);
+    g_assert_cmpuint(scene_firing(scene, "node-added"), ==, 0);
 }
 
 static void test_quiet_period_and_identity(void)
@@ -355,7 +439,11 @@ int main(int argc, char **argv)
     g_test_add_func("/alerts/switch-dies-by-degrees", test_switch_dies_by_degrees);
     g_test_add_func("/alerts/bad-cable-is-one-alert", test_bad_cable_is_one_alert);
     g_test_add_func("/alerts/pulled-trunk-blames-no-host", test_pulled_trunk_blames_no_host);
+    g_test_add_func("/alerts/counters-wait-for-rerouting", test_counters_wait_for_rerouting);
     g_test_add_func("/alerts/slow-links", test_slow_links);
+    g_test_add_func("/alerts/slow-link-explains-the-plans-rate",
+                    test_slow_link_explains_the_plans_rate);
+    g_test_add_func("/alerts/many-new-nodes-are-one-alert", test_many_new_nodes_are_one_alert);
     g_test_add_func("/alerts/quiet-period-and-identity", test_quiet_period_and_identity);
     g_test_add_func("/alerts/flapping", test_flapping);
     g_test_add_func("/alerts/reboot", test_reboot);

@@ -1,10 +1,12 @@
 #include "checks/health/causes.h"
 
+#include "checks/drift/drift.h"
 #include "checks/health/cables.h"
 #include "checks/health/counters.h"
 #include "checks/health/coverage.h"
 #include "checks/health/links.h"
 #include "checks/health/outages.h"
+#include "checks/subnet/fold.h"
 #include "model/host.h"
 #include "model/text.h"
 
@@ -19,11 +21,13 @@ struct causes {
     const struct snapshot *fabric;
     GPtrArray *list;
     struct cause **by_node, **by_port;
-    struct hosts *hosts; /* made when first needed */
+    struct hosts *hosts;  /* made when first needed */
+    struct cause *influx; /* of many new nodes, or NULL */
 };
 
 static void free_cause(void *cause)
 {
+    finding_unref(((struct cause *)cause)->finding);
     g_ptr_array_unref(((struct cause *)cause)->evidence);
     g_free(cause);
 }
@@ -88,13 +92,15 @@ struct cause *causes_explain(const struct causes *causes, const struct finding *
         all_explained &= cause != NULL;
         of_sound_links = of_sound_links ? of_sound_links : cause;
     }
-    return all_explained ? of_sound_links : NULL;
+    if (all_explained && of_sound_links)
+        return of_sound_links;
+    return strcmp(finding->rule, RULE_NODE_ADDED) == 0 ? causes->influx : NULL;
 }
 
 static struct cause *add_cause(struct causes *causes, struct finding *finding)
 {
     struct cause *cause = g_new(struct cause, 1);
-    *cause = (struct cause){finding, findings_new()};
+    *cause = (struct cause){finding_ref(finding), findings_new()};
     g_ptr_array_add(causes->list, cause);
     return cause;
 }
@@ -133,7 +139,7 @@ static void claim_host_if_off(struct causes *causes, struct cause *cause, uint32
     const GArray *adapters =
         hosts_of_adapter(causes->hosts, fabric->ports[fabric->ports[port].lost_peer].node);
     cause->whole_host = adapters;
-    for (unsigned i = 0; adapters && i < adapters->len; i++)
+    for (unsigned i = 0; cause->whole_host && i < adapters->len; i++)
         cause->whole_host &= g_array_index(adapters, uint32_t, i) >= fabric->node_count;
     for (unsigned i = 0; cause->whole_host && i < adapters->len; i++) {
         const struct node *adapter = &fabric->nodes[g_array_index(adapters, uint32_t, i)];
@@ -142,7 +148,25 @@ static void claim_host_if_off(struct causes *causes, struct cause *cause, uint32
     }
 }
 
-static void add_other(struct causes *causes, struct finding *finding)
+/* So many nodes are an extension, or a plan that is out of date. */
+static void add_newcomers(struct causes *causes, const GPtrArray *newcomers)
+{
+    if (newcomers->len <= FOLD_MAX_SEPARATE) {
+        for (unsigned i = 0; i < newcomers->len; i++)
+            add_cause(causes, newcomers->pdata[i]);
+        return;
+    }
+    g_autoptr(GPtrArray) own = findings_new();
+    struct finding *summary = fold_add_summary(own, newcomers->pdata[0], newcomers->len);
+    for (unsigned i = 0; i < MIN(newcomers->len, FOLD_MAX_SUBJECTS); i++) {
+        const struct subject *node = subject_at(newcomers->pdata[i], 0);
+        finding_add_subject(summary, node->guid, node->port, node->name);
+    }
+    causes->influx = add_cause(causes, summary);
+    findings_extend(causes->influx->evidence, newcomers);
+}
+
+static void add_other(struct causes *causes, struct finding *finding, GPtrArray *newcomers)
 {
     struct cause *cause = causes_explain(causes, finding);
     if (cause) {
@@ -151,6 +175,10 @@ static void add_other(struct causes *causes, struct finding *finding)
     }
     if (finding->severity == SEVERITY_INFO)
         return;
+    if (strcmp(finding->rule, RULE_NODE_ADDED) == 0) {
+        g_ptr_array_add(newcomers, finding);
+        return;
+    }
     cause = add_cause(causes, finding);
     uint32_t port = cable_of(causes, finding);
     if (port == NO_INDEX)
@@ -206,7 +234,9 @@ struct causes *causes_find(const struct snapshot *fabric, const GPtrArray *findi
     for (unsigned i = 0; fabric && i < lingering->len; i++)
         add_switch(causes, lingering->pdata[i], true);
     g_array_sort(line, compare_places);
+    g_autoptr(GPtrArray) newcomers = g_ptr_array_new();
     for (unsigned i = 0; i < line->len; i++)
-        add_other(causes, g_array_index(line, struct place_in_line, i).finding);
+        add_other(causes, g_array_index(line, struct place_in_line, i).finding, newcomers);
+    add_newcomers(causes, newcomers);
     return causes;
 }

@@ -1,7 +1,8 @@
 /*
  * Sorts findings into causes, each with the others that it explains. A dead switch explains what
  * touches it or lies behind it. A cable's gravest fault explains its others, and what follows from
- * them. A host that is wholly off the fabric is one cause, however many adapters it has.
+ * them. A host that is wholly off the fabric is one cause, however many adapters it has, and so
+ * is a crowd of new nodes.
  */
 #pragma once
 
@@ -19,7 +20,7 @@ struct causes;
 
 /*
  * Only findings above info become causes. `lingering` holds the findings of switch-down alerts that
- * still fire. `fabric` is NULL while we are blind. It and the findings are borrowed.
+ * still fire. `fabric` is NULL while we are blind. It is borrowed.
  */
 struct causes *causes_find(const struct snapshot *fabric, const GPtrArray *findings,
                            const GPtrArray *lingering);

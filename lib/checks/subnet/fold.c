@@ -30,6 +30,14 @@ void fold_subjects(struct finding *finding, const struct finding *from)
     }
 }
 
+struct finding *fold_add_summary(GPtrArray *findings, const struct finding *example, unsigned count)
+{
+    struct finding *summary = findings_add(findings, example->rule, example->severity,
+                                           "in %u places, such as: %s", count, example->message);
+    summary->identifying_subjects = 0;
+    return summary;
+}
+
 void fold_findings(const GPtrArray *findings, GPtrArray *folded)
 {
     g_autoptr(GArray) crowds = g_array_new(FALSE, FALSE, sizeof(struct crowd));
@@ -42,12 +50,8 @@ void fold_findings(const GPtrArray *findings, GPtrArray *folded)
             g_ptr_array_add(folded, finding_ref(finding));
             continue;
         }
-        if (!crowd->summary) {
-            crowd->summary =
-                findings_add(folded, finding->rule, finding->severity, "in %u places, such as: %s",
-                             crowd->count, finding->message);
-            crowd->summary->identifying_subjects = 0;
-        }
+        if (!crowd->summary)
+            crowd->summary = fold_add_summary(folded, finding, crowd->count);
         fold_subjects(crowd->summary, finding);
     }
 }
