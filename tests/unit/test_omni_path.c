@@ -5,13 +5,18 @@
 
 #include <string.h>
 
-static struct scene *new_scene(void)
+static struct scene *new_scene_with(const char *settings)
 {
     struct snapshot *fabric = sim_fat_tree(8, 4, SPEED_OPA_25G);
     fabric->kind = FABRIC_OMNI_PATH;
     for (uint32_t port = 0; port < fabric->port_count; port++)
         fabric->ports[port].speeds_enabled = RATE_BIT(SPEED_OPA_12G) | RATE_BIT(SPEED_OPA_25G);
-    return scene_new(fabric, NULL);
+    return scene_new(fabric, settings);
+}
+
+static struct scene *new_scene(void)
+{
+    return new_scene_with(NULL);
 }
 
 static void test_each_counter(void)
@@ -89,6 +94,40 @@ static void test_dropped_lane_is_slow(void)
                     "3x 25G (75 Gb/s) after dropping 1 lane");
 }
 
+static void test_dropped_lane_fails_a_repair(void)
+{
+    g_autoptr(Scene) scene = new_scene();
+    scene_sweep(scene);
+    g_assert_null(scene_act(scene, "POST", "/api/v1/marks", NULL,
+                            "{'name': 'repair', 'hosts': 'gpu005', 'minimum_bytes': 0}"));
+    g_assert_null(scene_act(scene, "POST", "/api/v1/silences", NULL,
+                            "{'hosts': 'gpu005', 'owner': 'a', 'reason': 'b', "
+                            "'duration_seconds': 15}"));
+    scene->sim->fabric->ports[scene_port(scene, "gpu005", 1)].lanes_receiving = 3;
+    scene_sweep_times(scene, 2);
+    g_autoptr(GPtrArray) findings = findings_new();
+    g_assert_cmpint(mark_judge(scene->view->marks->pdata[0], scene->seen, findings).verdict, ==,
+                    MARK_FAIL);
+    const struct silence *silence = scene->view->silences->pdata[0];
+    assert_contains(silence->outcome, "came back slower, at 3x 25G and not 4x 25G");
+}
+
+static void test_rules_apply_to_link_quality(void)
+{
+    g_autoptr(Scene) scene =
+        new_scene_with("rule { name = counter-threshold match = \"gpu005*\" severity = off }\n"
+                       "rule { name = counter-threshold match = \"gpu006*\" severity = critical }");
+    for (const char *const *host = (const char *[]){"gpu005", "gpu006", NULL}; *host; host++) {
+        struct port *port = &scene->sim->fabric->ports[scene_port(scene, *host, 1)];
+        port->known |= PORT_KNOWS_LINK_QUALITY;
+        port->link_quality = 2;
+    }
+    scene_sweep(scene);
+    const struct finding *finding = scene_finding(scene, "counter-threshold");
+    assert_contains(finding->message, "gpu006");
+    g_assert_cmpint(finding->severity, ==, SEVERITY_CRITICAL);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -97,5 +136,7 @@ int main(int argc, char **argv)
     g_test_add_func("/omni_path/a_byte_saturates", test_a_byte_saturates);
     g_test_add_func("/omni_path/lost_host_is_remembered", test_lost_host_is_remembered);
     g_test_add_func("/omni_path/dropped_lane_is_slow", test_dropped_lane_is_slow);
+    g_test_add_func("/omni_path/dropped_lane_fails_a_repair", test_dropped_lane_fails_a_repair);
+    g_test_add_func("/omni_path/rules_apply_to_link_quality", test_rules_apply_to_link_quality);
     return g_test_run();
 }

@@ -109,15 +109,22 @@ static void judge_gauges(struct excess *excess, const struct snapshot *fabric, u
                          const struct thresholds *thresholds)
 {
     const struct port *port = &fabric->ports[index];
-    if (port->peer == NO_INDEX)
+    bool is_poor =
+        port->known & PORT_KNOWS_LINK_QUALITY && port->link_quality < thresholds->min_link_quality;
+    bool is_narrow = thresholds->max_lanes_down != THRESHOLD_OFF &&
+                     port_lanes_down(port) > thresholds->max_lanes_down;
+    if (port->peer == NO_INDEX || (!is_poor && !is_narrow))
         return;
-    if (port->known & PORT_KNOWS_LINK_QUALITY && port->link_quality < thresholds->min_link_quality)
-        note_excess(excess, fabric, index, SEVERITY_WARNING,
+    struct rule_terms terms = {SEVERITY_WARNING};
+    rulebook_amend(thresholds->book, RULE_COUNTER_THRESHOLD, RULE_UNSET, index, &terms);
+    if (terms.severity == RULE_OFF)
+        return;
+    if (is_poor)
+        note_excess(excess, fabric, index, terms.severity,
                     "link_quality is %u of %d (least allowed %" PRId64 ")", port->link_quality,
                     PORT_BEST_LINK_QUALITY, thresholds->min_link_quality);
-    if (thresholds->max_lanes_down != THRESHOLD_OFF &&
-        port_lanes_down(port) > thresholds->max_lanes_down)
-        note_excess(excess, fabric, index, SEVERITY_WARNING, "lanes_down is %u (limit %" PRId64 ")",
+    if (is_narrow)
+        note_excess(excess, fabric, index, terms.severity, "lanes_down is %u (limit %" PRId64 ")",
                     port_lanes_down(port), thresholds->max_lanes_down);
 }
 

@@ -59,20 +59,42 @@ double links_usual_gbps(const struct snapshot *fabric, uint32_t port)
     return gbps > 0 ? gbps : rate_gbps(links_best_rate(fabric, port));
 }
 
+struct rate links_full_rate(const struct snapshot *fabric, uint32_t port)
+{
+    struct rate active = snapshot_link_rate(fabric, port), best = links_best_rate(fabric, port);
+    return (struct rate){MAX(best.lanes, active.lanes), MAX(best.speed, active.speed)};
+}
+
+unsigned links_lanes_down(const struct snapshot *fabric, uint32_t port)
+{
+    unsigned near = port_lanes_down(&fabric->ports[port]);
+    unsigned far = port_lanes_down(&fabric->ports[port_far_end(&fabric->ports[port])]);
+    return MAX(near, far);
+}
+
+struct rate links_working_rate(const struct snapshot *fabric, uint32_t port)
+{
+    struct rate rate = snapshot_link_rate(fabric, port);
+    unsigned dropped = links_lanes_down(fabric, port);
+    rate.lanes -= MIN(dropped, rate.lanes);
+    return rate;
+}
+
+bool links_is_slow(const struct snapshot *fabric, uint32_t port)
+{
+    double gbps = rate_gbps(links_working_rate(fabric, port));
+    return gbps > 0 && gbps < rate_gbps(links_full_rate(fabric, port));
+}
+
 void links_check_slow(const struct snapshot *fabric, GPtrArray *findings)
 {
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         uint32_t far = fabric->ports[port].peer;
         if (!links_leads_a_cable(fabric, port, far) || !port_is_up(&fabric->ports[port]) ||
-            !port_is_up(&fabric->ports[far]))
+            !port_is_up(&fabric->ports[far]) || !links_is_slow(fabric, port))
             continue;
-        struct rate active = snapshot_link_rate(fabric, port), best = links_best_rate(fabric, port);
-        best = (struct rate){MAX(best.lanes, active.lanes), MAX(best.speed, active.speed)};
-        unsigned dropped =
-            MAX(port_lanes_down(&fabric->ports[port]), port_lanes_down(&fabric->ports[far]));
-        active.lanes -= MIN(dropped, active.lanes);
-        if (rate_gbps(active) <= 0 || rate_gbps(active) >= rate_gbps(best))
-            continue;
+        struct rate active = links_working_rate(fabric, port), best = links_full_rate(fabric, port);
+        unsigned dropped = links_lanes_down(fabric, port);
         g_autofree char *link = finding_link_text(fabric, port);
         g_autofree char *active_text = rate_describe(active), *best_text = rate_describe(best);
         g_autofree char *cause =

@@ -97,8 +97,7 @@ static enum mark_verdict judge_port(const struct mark *mark, const struct snapsh
         g_string_append(why, "its link is down");
         return MARK_FAIL;
     }
-    double gbps = rate_gbps(snapshot_link_rate(fabric, port));
-    if (gbps > 0 && gbps < rate_gbps(links_best_rate(fabric, port))) {
+    if (links_is_slow(fabric, port)) {
         g_string_append(why, "its link is slow");
         return MARK_FAIL;
     }

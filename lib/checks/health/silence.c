@@ -1,5 +1,6 @@
 #include "checks/health/silence.h"
 
+#include "checks/health/links.h"
 #include "model/hostlist.h"
 #include "model/text.h"
 
@@ -60,7 +61,7 @@ void silence_cover_selection(struct silence *silence, const struct snapshot *fab
             fabric->ports[port].peer != NO_INDEX && snapshot_leading_end(fabric, port) == port;
         silence_cover(
             silence, (struct covered){snapshot_port_key(fabric, port),
-                                      leads ? snapshot_link_rate(fabric, port) : (struct rate){0}});
+                                      leads ? links_working_rate(fabric, port) : (struct rate){0}});
     }
 }
 
@@ -95,7 +96,7 @@ static char *describe_loss(const struct snapshot *fabric, uint32_t port, struct 
         return port < fabric->port_count || fabric->ports[port].lost_peer != NO_INDEX
                    ? g_strconcat(link, " did not come back", NULL)
                    : NULL;
-    struct rate rate = snapshot_link_rate(fabric, port);
+    struct rate rate = links_working_rate(fabric, port);
     if (rate_gbps(rate) >= rate_gbps(before))
         return NULL;
     g_autofree char *now = rate_describe(rate), *then = rate_describe(before);

@@ -135,14 +135,11 @@ void job_free(struct job *job)
 
 static double lost_share(const struct snapshot *snapshot, uint32_t port, double capacity)
 {
-    struct rate active = snapshot_link_rate(snapshot, port), best = links_best_rate(snapshot, port);
-    best = (struct rate){MAX(best.lanes, active.lanes), MAX(best.speed, active.speed)};
+    struct rate active = snapshot_link_rate(snapshot, port), best = links_full_rate(snapshot, port);
     double gbps = isnan(capacity) ? rate_gbps(active) : capacity * 8 / 1e9;
     if (gbps <= 0 || rate_gbps(best) <= 0)
         return NAN;
-    /* An Omni-Path link that drops lanes keeps its active width. */
-    unsigned dropped = MAX(port_lanes_down(&snapshot->ports[port]),
-                           port_lanes_down(&snapshot->ports[port_far_end(&snapshot->ports[port])]));
+    unsigned dropped = links_lanes_down(snapshot, port);
     return CLAMP(1 - gbps / rate_gbps(best) + (double)dropped / best.lanes, 0, 1);
 }
 
