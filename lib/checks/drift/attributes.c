@@ -205,11 +205,9 @@ static void name_places(struct finding *finding, const struct snapshot *now)
     g_string_printf(text, "%s on ", finding->message);
     for (unsigned i = 0; i < MIN(count, DRIFT_MAX_NAMED + 1); i++) {
         const struct subject *subject = &g_array_index(finding->subjects, struct subject, i);
-        g_autofree char *name =
-            subject->port == SUBJECT_WHOLE_NODE
-                ? g_strdup(subject->name)
-                : finding_port_text(now, snapshot_find_port(
-                                             now, (struct port_key){subject->guid, subject->port}));
+        g_autofree char *name = subject->port == SUBJECT_WHOLE_NODE
+                                    ? g_strdup(subject->name)
+                                    : finding_port_text(now, finding_subject_port(now, subject));
         side_list_name(text, name, i, count);
     }
     g_free(finding->message);

@@ -7,10 +7,7 @@ uint32_t graph_vertex_at(const struct graph *graph, uint32_t port)
 
 bool graph_is_host(const struct graph *graph, uint32_t port)
 {
-    if (port == NO_INDEX)
-        return false;
-    enum node_type type = snapshot_node_of(graph->snapshot, port)->type;
-    return type == NODE_ADAPTER || type == NODE_ROUTER;
+    return port != NO_INDEX && snapshot_is_host_port(graph->snapshot, port);
 }
 
 struct edge graph_edge(const struct graph *graph, uint32_t from, uint32_t to)
