@@ -1,5 +1,4 @@
 /* fabwatch alerts: what is firing, and the evidence for one alert. */
-#include "checks/health/rulebook.h"
 #include "client.h"
 #include "commands.h"
 #include "output.h"
@@ -67,20 +66,13 @@ enum exit_code command_alerts(int argc, char **argv)
         {0},
     };
     const struct command_syntax syntax = {
-        "List the alerts that fire, or show one in full. Exits 1 if any fires.",
-        "[ID]",
-        0,
-        entries,
-        1,
-        true};
+        "List the alerts that fire, or show one in full. Exits 1 if any fires.", "[ID]",
+        .entries = entries, .optional_arguments = 1};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);
     if (!client)
         return output_failure("%s", error->message);
-    /* A misspelt rule would match nothing, and so pass for a healthy fabric. */
-    if (rule && (strpbrk(rule, "*?") || !rulebook_knows(rule)))
-        return output_failure("there is no rule named '%s'; --rule takes one whole name", rule);
     g_autofree char *one =
         options.arguments[0] ? client_resource("alerts", options.arguments[0]) : NULL;
     const char *query[] = {"state", all ? "all" : NULL, "rule", rule, "sort", "-severity", NULL};

@@ -8,8 +8,7 @@
 enum exit_code command_backup(int argc, char **argv)
 {
     const struct command_syntax syntax = {
-        "Copy the database to a new file. The daemon may be running.", "FILE", 1,
-        .reads_database = true};
+        "Copy the database to a new file. The daemon may be running.", "FILE", 1};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Database) database = database_file_open(&options, &syntax, argc, argv, &error);

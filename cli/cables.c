@@ -4,11 +4,6 @@
 #include "output.h"
 #include "table.h"
 
-static void add_end(struct table *table, struct client *client, const json_t *end)
-{
-    table_add(table, "%s port %.0f", client_text(client, end, "name"), client_number(end, "port"));
-}
-
 static void add_rate(struct table *table, const json_t *cable, const char *key)
 {
     if (client_number(cable, key) > 0)
@@ -23,8 +18,8 @@ static void print_table(struct client *client, const json_t *cables)
                                     ">ERRORS", ">BER 5 MIN", ">BER 24 H", NULL);
     for (size_t i = 0; i < json_array_size(cables); i++) {
         const json_t *cable = json_array_get(cables, i);
-        add_end(table, client, json_object_get(cable, "a"));
-        add_end(table, client, json_object_get(cable, "b"));
+        table_add(table, "%s", client_place(client, json_object_get(cable, "a")));
+        table_add(table, "%s", client_place(client, json_object_get(cable, "b")));
         table_add(table, "%s", json_is_true(json_object_get(cable, "up")) ? "up" : "down");
         table_add(table, "%.0f", client_number(cable, "flaps"));
         table_add(table, "%.0f", client_number(cable, "recoveries"));
@@ -41,8 +36,7 @@ enum exit_code command_cables(int argc, char **argv)
     const GOptionEntry entries[] = {
         {"limit", 'n', 0, G_OPTION_ARG_STRING, &limit, "Show this many (20)", "COUNT"}, {0}};
     const struct command_syntax syntax = {
-        "Rank the cables by their flaps and errors in the last day.", .entries = entries,
-        .asks_daemon = true};
+        "Rank the cables by their flaps and errors in the last day.", .entries = entries};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);

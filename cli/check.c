@@ -158,7 +158,7 @@ enum exit_code command_check(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_auto(CheckJob) job = {0};
-    if (!options_parse(&options, &syntax, argc, argv, &error) ||
+    if (!options_parse(&options, &syntax, INPUT_FABRIC, argc, argv, &error) ||
         !check_job_prepare(&job, &options, &own, &error))
         return output_failure("%s", error->message);
     return check_all(&job, options.json ? OUTPUT_JSON : own.csv ? OUTPUT_CSV : OUTPUT_TEXT);

@@ -3,6 +3,7 @@
 #include "config/config.h"
 #include "config/token.h"
 #include "model/error.h"
+#include "model/hostlist.h"
 #include "model/text.h"
 
 #include <curl/curl.h>
@@ -10,7 +11,7 @@
 #include <unistd.h>
 
 enum { CONNECT_SECONDS = 5, REQUEST_SECONDS = 60, MAX_ANSWER_BYTES = 1 << 30 };
-enum { HTTP_UNAUTHORIZED = 401 };
+enum { MAX_HOSTS_NAMED = 10 };
 
 struct client {
     const struct options *options;
@@ -49,7 +50,9 @@ static struct client *client_new(const struct options *options, GError **error)
 struct client *client_open(struct options *options, const struct command_syntax *syntax, int argc,
                            char **argv, GError **error)
 {
-    return options_parse(options, syntax, argc, argv, error) ? client_new(options, error) : NULL;
+    return options_parse(options, syntax, INPUT_DAEMON, argc, argv, error)
+               ? client_new(options, error)
+               : NULL;
 }
 
 void client_free(struct client *client)
@@ -282,6 +285,27 @@ const char *client_text(struct client *client, const json_t *object, const char 
 double client_number(const json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));
+}
+
+const char *client_place(struct client *client, const json_t *place)
+{
+    const char *name = client_text(client, place, "name");
+    if (!json_object_get(place, "port"))
+        return name;
+    char *text = g_strdup_printf("%s port %.0f", name, client_number(place, "port"));
+    g_ptr_array_add(client->texts, text);
+    return text;
+}
+
+char *client_unknown_hosts(const json_t *answer)
+{
+    const json_t *hosts = json_object_get(answer, "unknown_hosts");
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < json_array_size(hosts); i++)
+        if (json_is_string(json_array_get(hosts, i)))
+            g_ptr_array_add(names,
+                            text_clean(json_string_value(json_array_get(hosts, i)), G_MAXSSIZE));
+    return names->len ? hostlist_abridge(names, MAX_HOSTS_NAMED) : NULL;
 }
 
 void client_print(const json_t *value)

@@ -1,4 +1,4 @@
-/* Asks a running daemon, for the commands whose syntax has `asks_daemon`. */
+/* Asks a running daemon. */
 #pragma once
 
 #include "options.h"
@@ -31,6 +31,8 @@ json_t *client_get_all(struct client *client, const char *resource, const char *
 json_t *client_change(struct client *client, const char *method, const char *resource,
                       const json_t *body, GError **error);
 
+enum { HTTP_UNAUTHORIZED = 401, HTTP_NOT_FOUND = 404, HTTP_UNAVAILABLE = 503 };
+
 /* Of the last request; 0 if there was no answer. */
 long client_status(const struct client *client);
 
@@ -43,6 +45,12 @@ const char *client_text(struct client *client, const json_t *object, const char 
 
 /* A member's value; 0 if it is not a number. */
 double client_number(const json_t *object, const char *key);
+
+/* A port as "leaf1 port 3", or a node by its name. Lasts as long as the client. */
+const char *client_place(struct client *client, const json_t *place);
+
+/* The answer's unknown_hosts as a short host list, or NULL if it has none. The caller frees it. */
+char *client_unknown_hosts(const json_t *answer);
 
 /* Prints it, for --json. */
 void client_print(const json_t *value);

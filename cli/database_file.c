@@ -5,7 +5,7 @@
 struct database *database_file_open(struct options *options, const struct command_syntax *syntax,
                                     int argc, char **argv, GError **error)
 {
-    if (!options_parse(options, syntax, argc, argv, error))
+    if (!options_parse(options, syntax, INPUT_DATABASE, argc, argv, error))
         return NULL;
     if (!options->database)
         options->database =

@@ -17,14 +17,13 @@ static struct snapshot *read_file(const struct options *options, char *path, GEr
 enum exit_code command_diff(int argc, char **argv)
 {
     const struct command_syntax syntax = {
-        "List what changed between two files, each in any format that --from reads.", "OLD NEW", 2};
+        "List what changed between two files, each in any format that sweep --from reads.\n"
+        "To compare one with the live fabric: fabwatch diff OLD <(fabwatch sweep)",
+        "OLD NEW", 2};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
-    if (!options_parse(&options, &syntax, argc, argv, &error))
+    if (!options_parse(&options, &syntax, INPUT_FILES, argc, argv, &error))
         return output_failure("%s", error->message);
-    if (options.from || options.demo || options.adapter || options.port != -1)
-        return output_failure("diff reads only its two files. To compare one with the live fabric: "
-                              "fabwatch diff OLD <(fabwatch sweep)");
     g_autoptr(Snapshot) old = read_file(&options, options.arguments[0], &error);
     g_autoptr(Snapshot) new = old ? read_file(&options, options.arguments[1], &error) : NULL;
     if (!new)

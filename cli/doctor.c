@@ -59,7 +59,7 @@ enum exit_code command_doctor(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_auto(Source) source = {0};
-    if (!options_parse(&options, &syntax, argc, argv, &error) ||
+    if (!options_parse(&options, &syntax, INPUT_FABRIC, argc, argv, &error) ||
         !source_open(&source, &options, &error))
         return output_failure("%s", error->message);
     if (source.file)

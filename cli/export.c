@@ -142,7 +142,7 @@ enum exit_code command_export(int argc, char **argv)
         {0},
     };
     const struct command_syntax syntax = {"Print the increases of the stored counters as CSV.",
-                                          .entries = entries, .reads_database = true};
+                                          .entries = entries};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     struct range_times times;

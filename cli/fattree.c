@@ -92,7 +92,7 @@ enum exit_code command_fattree(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_auto(FattreeOptions) settings = {0};
-    if (!options_parse(&options, &syntax, argc, argv, &error) ||
+    if (!options_parse(&options, &syntax, INPUT_FABRIC, argc, argv, &error) ||
         !fattree_options_load(&settings, regex, file, smdb, rails, &error))
         return output_failure("%s", error->message);
     return validate(&options, &settings, directory);

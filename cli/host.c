@@ -5,13 +5,10 @@
 
 #include <string.h>
 
-enum { STATUS_NOT_FOUND = 404, STATUS_UNAVAILABLE = 503 };
-
 enum exit_code command_host(int argc, char **argv)
 {
     const struct command_syntax syntax = {
-        "Say whether a host is good, bad or unknown: exit 0, 1 or 3.", "NAME", 1,
-        .asks_daemon = true};
+        "Say whether a host is good, bad or unknown: exit 0, 1 or 3.", "NAME", 1};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);
@@ -21,7 +18,7 @@ enum exit_code command_host(int argc, char **argv)
     g_autofree char *asked = g_utf8_make_valid(options.arguments[0], -1);
     json_auto_t *host = client_get(client, resource, NULL, &error);
     if (!host &&
-        (client_status(client) == STATUS_NOT_FOUND || client_status(client) == STATUS_UNAVAILABLE))
+        (client_status(client) == HTTP_NOT_FOUND || client_status(client) == HTTP_UNAVAILABLE))
         host = json_pack("{s:s, s:s, s:s}", "name", asked, "verdict", "unknown", "reason",
                          error->message);
     if (!host)

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { STATUS_NOT_FOUND = 404 };
-
 static void print_list(struct client *client, const json_t *marks)
 {
     struct table *table = table_new("NAME", "SINCE", "VERDICT", "OWNER", "COVERS", NULL);
@@ -86,11 +84,7 @@ enum exit_code command_mark(int argc, char **argv)
                                           "the counters. With a name alone, give\n"
                                           "the verdict: exit 0 for pass, 1 for fail, 3 for too "
                                           "little traffic or unknown. With none, list.",
-                                          "[NAME]",
-                                          0,
-                                          entries,
-                                          1,
-                                          true};
+                                          "[NAME]", .entries = entries, .optional_arguments = 1};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);
@@ -109,6 +103,6 @@ enum exit_code command_mark(int argc, char **argv)
     if (!answer)
         return output_failure(
             "%s%s", error->message,
-            !deletes && client_status(client) == STATUS_NOT_FOUND ? "; --set makes it" : "");
+            !deletes && client_status(client) == HTTP_NOT_FOUND ? "; --set makes it" : "");
     return report(client, answer, options.json);
 }

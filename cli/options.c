@@ -2,8 +2,27 @@
 
 #include "model/error.h"
 
-bool options_parse(struct options *options, const struct command_syntax *syntax, int argc,
-                   char **argv, GError **error)
+static bool check_usage(const struct options *options, const struct command_syntax *syntax,
+                        GError **error)
+{
+    unsigned given = g_strv_length(options->arguments);
+    unsigned most = syntax->argument_count + syntax->optional_arguments;
+    if (given > most)
+        return error_set(error, "unexpected argument '%s'; see '%s --help'",
+                         options->arguments[most], g_get_prgname());
+    if (given < syntax->argument_count)
+        return error_set(error, "usage: %s [OPTION...] %s", g_get_prgname(),
+                         syntax->argument_names);
+    if ((options->from || options->demo) && options->opa_fe)
+        return error_set(error, "--opa-fe cannot go with %s", options->demo ? "--demo" : "--from");
+    if ((options->from || options->demo) && (options->adapter || options->port != -1))
+        return error_set(error, "-C and -P choose a live port, so they cannot go with %s",
+                         options->demo ? "--demo" : "--from");
+    return true;
+}
+
+bool options_parse(struct options *options, const struct command_syntax *syntax,
+                   enum command_input input, int argc, char **argv, GError **error)
 {
     *options = (struct options){.port = -1};
     const GOptionEntry for_daemon[] = {
@@ -27,6 +46,9 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
         {"from", 0, 0, G_OPTION_ARG_FILENAME, &options->from, "Read a file, not the live fabric",
          "FILE"},
         {"demo", 0, 0, G_OPTION_ARG_NONE, &options->demo, "Read a simulated fabric", NULL},
+        {0},
+    };
+    const GOptionEntry for_names[] = {
         {"node-name-map", 0, 0, G_OPTION_ARG_FILENAME, &options->node_name_map,
          "Name nodes from this file", "FILE"},
         {0},
@@ -48,30 +70,19 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
     g_option_context_set_summary(context, syntax->summary);
     if (syntax->entries)
         g_option_context_add_main_entries(context, syntax->entries, NULL);
-    g_option_context_add_main_entries(context,
-                                      syntax->asks_daemon      ? for_daemon
-                                      : syntax->reads_database ? for_database
-                                                               : for_source,
-                                      NULL);
+    const GOptionEntry *const by_input[] = {[INPUT_FABRIC] = for_source,
+                                            [INPUT_FILES] = for_names,
+                                            [INPUT_DAEMON] = for_daemon,
+                                            [INPUT_DATABASE] = for_database};
+    g_option_context_add_main_entries(context, by_input[input], NULL);
+    if (input == INPUT_FABRIC)
+        g_option_context_add_main_entries(context, for_names, NULL);
     g_option_context_add_main_entries(context, common, NULL);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return false;
-
     if (!options->arguments)
         options->arguments = g_new0(char *, 1);
-    unsigned given = g_strv_length(options->arguments);
-    unsigned most = syntax->argument_count + syntax->optional_arguments;
-    if (given > most)
-        return error_set(error, "unexpected argument '%s'; see '%s --help'",
-                         options->arguments[most], program);
-    if (given < syntax->argument_count)
-        return error_set(error, "usage: %s [OPTION...] %s", program, syntax->argument_names);
-    if ((options->from || options->demo) && options->opa_fe)
-        return error_set(error, "--opa-fe cannot go with %s", options->demo ? "--demo" : "--from");
-    if ((options->from || options->demo) && (options->adapter || options->port != -1))
-        return error_set(error, "-C and -P choose a live port, so they cannot go with %s",
-                         options->demo ? "--demo" : "--from");
-    return true;
+    return check_usage(options, syntax, error);
 }
 
 void options_clear(struct options *options)

@@ -25,13 +25,14 @@ struct command_syntax {
     unsigned argument_count;
     const GOptionEntry *entries; /* the command's own, or NULL */
     unsigned optional_arguments; /* that may follow the others */
-    bool asks_daemon;            /* and so takes --url, in place of a source */
-    bool reads_database;         /* and so takes --db, likewise */
 };
 
+/* What a command works on, which decides the options that it shares with others. */
+enum command_input { INPUT_FABRIC, INPUT_FILES, INPUT_DAEMON, INPUT_DATABASE };
+
 /* Prints help and exits if asked to. */
-bool options_parse(struct options *options, const struct command_syntax *syntax, int argc,
-                   char **argv, GError **error);
+bool options_parse(struct options *options, const struct command_syntax *syntax,
+                   enum command_input input, int argc, char **argv, GError **error);
 void options_clear(struct options *options);
 
 typedef struct options Options;

@@ -114,8 +114,9 @@ static struct snapshot *read_node(const struct options *options, uint64_t *guid,
     if (node == NO_INDEX)
         return NULL;
     *guid = topology->nodes[node].guid;
-    if (source.sweeper)
-        sweeper_focus(source.sweeper, *guid);
+    for (unsigned number = 0; source.sweeper && number <= topology->nodes[node].port_count;
+         number++)
+        sweeper_focus(source.sweeper, (struct port_key){*guid, number});
     return source_sweep(&source, SWEEP_COUNTERS, error);
 }
 
@@ -127,7 +128,7 @@ enum exit_code command_ports(int argc, char **argv)
         "NODE", 1};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
-    if (!options_parse(&options, &syntax, argc, argv, &error))
+    if (!options_parse(&options, &syntax, INPUT_FABRIC, argc, argv, &error))
         return output_failure("%s", error->message);
     uint64_t guid = 0;
     g_autoptr(Snapshot) fabric = read_node(&options, &guid, &error);

@@ -9,7 +9,7 @@ enum exit_code command_retire(int argc, char **argv)
     const GOptionEntry entries[] = {SCOPE_ENTRIES(scope), {0}};
     const struct command_syntax syntax = {
         "Forget links that are down for good, and close their alerts. History is kept.",
-        .entries = entries, .asks_daemon = true};
+        .entries = entries};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);

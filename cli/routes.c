@@ -124,7 +124,7 @@ enum exit_code command_routes(int argc, char **argv)
     g_auto(Options) options = {0};
     bool waited = false;
     g_autoptr(GPtrArray) findings = NULL;
-    if (options_parse(&options, &syntax, argc, argv, &error) &&
+    if (options_parse(&options, &syntax, INPUT_FABRIC, argc, argv, &error) &&
         source_open(&inquiry.source, &options, &error))
         findings = patience_look((struct looker){look, &inquiry, !inquiry.tables_path},
                                  wait_seconds, &waited, &error);

@@ -1,10 +1,5 @@
 #include "scope.h"
 
-#include "model/hostlist.h"
-#include "model/text.h"
-
-enum { MAX_HOSTS_NAMED = 10 };
-
 void scope_clear(struct scope *scope)
 {
     g_free(scope->hosts);
@@ -30,13 +25,7 @@ const char *scope_owner(void)
 
 void scope_warn_of_unknown_hosts(const json_t *answer)
 {
-    const json_t *unknown = json_object_get(answer, "unknown_hosts");
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < json_array_size(unknown); i++)
-        if (json_is_string(json_array_get(unknown, i)))
-            g_ptr_array_add(names,
-                            text_clean(json_string_value(json_array_get(unknown, i)), G_MAXSSIZE));
-    g_autofree char *list = hostlist_abridge(names, MAX_HOSTS_NAMED);
-    if (names->len)
+    g_autofree char *list = client_unknown_hosts(answer);
+    if (list)
         fprintf(stderr, "fabwatch: left out, since no adapter is named for them: %s\n", list);
 }

@@ -113,7 +113,7 @@ enum exit_code command_silence(int argc, char **argv)
     };
     const struct command_syntax syntax = {
         "Hold back notifications during maintenance. With no option, list the silences.",
-        .entries = entries, .asks_daemon = true};
+        .entries = entries};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);

@@ -115,7 +115,7 @@ enum exit_code command_sm(int argc, char **argv)
     struct inquiry inquiry = {0};
     bool waited = false;
     g_autoptr(GPtrArray) findings = NULL;
-    if (options_parse(&options, &syntax, argc, argv, &error) &&
+    if (options_parse(&options, &syntax, INPUT_FABRIC, argc, argv, &error) &&
         source_open(&inquiry.source, &options, &error))
         findings = patience_look((struct looker){look, &inquiry, inquiry.source.sweeper},
                                  wait_seconds, &waited, &error);

@@ -27,8 +27,7 @@ static void print_status(struct client *client, const json_t *summary)
 
 enum exit_code command_status(int argc, char **argv)
 {
-    const struct command_syntax syntax = {"Show the daemon's verdict. Exits 1 unless it is ok.",
-                                          .asks_daemon = true};
+    const struct command_syntax syntax = {"Show the daemon's verdict. Exits 1 unless it is ok."};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);

@@ -58,7 +58,7 @@ enum exit_code command_sweep(int argc, char **argv)
     const struct command_syntax syntax = {"Print one snapshot of the fabric.", .entries = entries};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
-    if (!options_parse(&options, &syntax, argc, argv, &error))
+    if (!options_parse(&options, &syntax, INPUT_FABRIC, argc, argv, &error))
         return output_failure("%s", error->message);
     int format = format_name ? text_index(format_names, FORMAT_COUNT, format_name) : FORMAT_JSON;
     if (format < 0)

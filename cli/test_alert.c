@@ -51,8 +51,7 @@ static void print_table(struct client *client, const json_t *receivers)
 enum exit_code command_test_alert(int argc, char **argv)
 {
     const struct command_syntax syntax = {
-        "Send each receiver a test alert that resolves at once. Exits 1 unless all take it.",
-        .asks_daemon = true};
+        "Send each receiver a test alert that resolves at once. Exits 1 unless all take it."};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     g_autoptr(Client) client = client_open(&options, &syntax, argc, argv, &error);

@@ -19,39 +19,72 @@ enum { THERE, BACK, DIRECTION_COUNT };
 /* Between the two readings of the counters that give each link's use. */
 static const int64_t SAMPLE_US = 500 * G_TIME_SPAN_MILLISECOND;
 
-static bool find_ends(const struct snapshot *fabric, char **names, struct trace_end *ends,
-                      GError **error)
-{
-    return trace_find_end(fabric, names[0], &ends[0], error) &&
-           trace_find_end(fabric, names[1], &ends[1], error);
-}
+struct inquiry {
+    struct source source;
+    char *tables_path, **names;
+    struct snapshot *fabric;
+    struct tables *tables[DIRECTION_COUNT];
+    struct trace traces[DIRECTION_COUNT];
+};
 
-static struct snapshot *read_fabric(struct source *source, char **names, struct trace_end *ends,
-                                    GError **error)
+static void inquiry_clear(struct inquiry *inquiry)
 {
-    g_autoptr(Snapshot) first = source_sweep(source, SWEEP_LINKS | SWEEP_COUNTERS, error);
-    if (!first || !find_ends(first, names, ends, error))
-        return NULL;
-    if (source->sweeper)
-        g_usleep(SAMPLE_US);
-    g_autoptr(Snapshot) second = source_sweep(source, SWEEP_COUNTERS, error);
-    return second && find_ends(second, names, ends, error) ? g_steal_pointer(&second) : NULL;
-}
-
-static bool follow_both_ways(struct source *source, const struct snapshot *fabric, const char *path,
-                             const struct trace_end *ends, struct trace *traces, GError **error)
-{
-    g_autoptr(Tables) tables = NULL;
     for (int way = THERE; way < DIRECTION_COUNT; way++) {
-        /* A file has every LID, and may be a pipe. */
-        if (!path || !tables) {
-            tables_unref(tables);
-            if (!(tables = route_source_read(source, fabric, path, ends[!way].lid, error)))
-                return false;
-        }
-        traces[way] = trace_follow(fabric, tables, ends[way], ends[!way]);
+        tables_unref(inquiry->tables[way]);
+        trace_clear(&inquiry->traces[way]);
+    }
+    snapshot_unref(inquiry->fabric);
+    source_clear(&inquiry->source);
+    g_free(inquiry->tables_path);
+}
+
+typedef struct inquiry Inquiry;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inquiry, inquiry_clear)
+
+static bool read_tables(struct inquiry *inquiry, int way, unsigned lid, GError **error)
+{
+    /* A file has every LID, and may be a pipe. */
+    inquiry->tables[way] = way == BACK && inquiry->tables_path
+                               ? tables_ref(inquiry->tables[THERE])
+                               : route_source_read(&inquiry->source, inquiry->fabric,
+                                                   inquiry->tables_path, lid, error);
+    return inquiry->tables[way];
+}
+
+/* The tables are read only the first time. */
+static bool sweep_and_follow(struct inquiry *inquiry, unsigned parts, GError **error)
+{
+    struct trace_end ends[DIRECTION_COUNT];
+    snapshot_unref(inquiry->fabric);
+    if (!(inquiry->fabric = source_sweep(&inquiry->source, parts, error)) ||
+        !trace_find_end(inquiry->fabric, inquiry->names[0], &ends[0], error) ||
+        !trace_find_end(inquiry->fabric, inquiry->names[1], &ends[1], error))
+        return false;
+    for (int way = THERE; way < DIRECTION_COUNT; way++) {
+        if (!inquiry->tables[way] && !read_tables(inquiry, way, ends[!way].lid, error))
+            return false;
+        trace_clear(&inquiry->traces[way]);
+        inquiry->traces[way] =
+            trace_follow(inquiry->fabric, inquiry->tables[way], ends[way], ends[!way]);
     }
     return true;
+}
+
+/* Reads the counters along the two paths, and nowhere else. */
+static bool sample_counters(struct inquiry *inquiry, GError **error)
+{
+    struct sweeper *sweeper = inquiry->source.sweeper;
+    for (int way = THERE; way < DIRECTION_COUNT; way++) {
+        const struct trace *trace = &inquiry->traces[way];
+        sweeper_focus(sweeper, snapshot_port_key(inquiry->fabric, trace->from.port));
+        for (unsigned hop = 0; hop < trace->exits->len; hop++)
+            sweeper_focus(sweeper, snapshot_port_key(inquiry->fabric,
+                                                     g_array_index(trace->exits, uint32_t, hop)));
+    }
+    if (!sweep_and_follow(inquiry, SWEEP_COUNTERS, error))
+        return false;
+    g_usleep(SAMPLE_US);
+    return sweep_and_follow(inquiry, SWEEP_COUNTERS, error);
 }
 
 static void add_use(struct table *table, const struct snapshot *fabric, uint32_t exit)
@@ -133,27 +166,20 @@ static enum exit_code report(const struct options *options, const struct snapsho
 
 enum exit_code command_trace(int argc, char **argv)
 {
-    g_autofree char *tables_path = NULL;
-    const GOptionEntry entries[] = {TABLES_OPTION(&tables_path), {0}};
+    g_auto(Inquiry) inquiry = {0};
+    const GOptionEntry entries[] = {TABLES_OPTION(&inquiry.tables_path), {0}};
     const struct command_syntax syntax = {
         "Show each hop from A to B and back, with its rate, use, errors and findings.\n"
         "A and B are host or node names, GUIDs or LIDs.",
         "A B", 2, entries};
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
-    g_auto(Source) source = {0};
-    if (!options_parse(&options, &syntax, argc, argv, &error) ||
-        !source_open(&source, &options, &error))
+    if (!options_parse(&options, &syntax, INPUT_FABRIC, argc, argv, &error) ||
+        !source_open(&inquiry.source, &options, &error))
         return output_failure("%s", error->message);
-
-    struct trace_end ends[DIRECTION_COUNT];
-    struct trace traces[DIRECTION_COUNT] = {0};
-    g_autoptr(Snapshot) fabric = read_fabric(&source, options.arguments, ends, &error);
-    enum exit_code code =
-        fabric && follow_both_ways(&source, fabric, tables_path, ends, traces, &error)
-            ? report(&options, fabric, traces)
-            : output_failure("%s", error->message);
-    for (int way = THERE; way < DIRECTION_COUNT; way++)
-        trace_clear(&traces[way]);
-    return code;
+    inquiry.names = options.arguments;
+    if (!sweep_and_follow(&inquiry, SWEEP_LINKS, &error) ||
+        (inquiry.source.sweeper && !sample_counters(&inquiry, &error)))
+        return output_failure("%s", error->message);
+    return report(&options, inquiry.fabric, inquiry.traces);
 }

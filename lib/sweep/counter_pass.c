@@ -218,15 +218,23 @@ static struct agent *agent_for(struct counter_pass *pass, struct port_key key)
     return agent;
 }
 
+static bool is_in_focus(const struct counter_pass *pass, const struct node *node,
+                        const struct port *port)
+{
+    if (!pass->plan->focus ||
+        g_hash_table_contains(pass->plan->focus, &(struct port_key){node->guid, port->number}))
+        return true;
+    if (port->peer == NO_INDEX)
+        return false;
+    struct port_key peer = snapshot_port_key(pass->fabric, port->peer);
+    return g_hash_table_contains(pass->plan->focus, &peer);
+}
+
 /* A port whose link is lost is still read on a switch, so that its flaps are counted. */
 static bool has_counters_to_read(const struct counter_pass *pass, const struct node *node,
                                  const struct port *port)
 {
-    uint64_t focus = pass->plan->focus;
-    bool in_focus =
-        !focus || node->guid == focus ||
-        (port->peer != NO_INDEX && snapshot_node_of(pass->fabric, port->peer)->guid == focus);
-    if (node->excluded || !in_focus)
+    if (node->excluded || !is_in_focus(pass, node, port))
         return false;
     if (!port->number)
         return node->enhanced_port0;

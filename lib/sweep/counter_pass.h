@@ -16,7 +16,7 @@ void counter_pass_free(struct counter_pass *pass);
 struct counter_plan {
     struct mad_transport *clock;
     uint8_t service_level;
-    uint64_t focus; /* if not 0, only this node's links are read */
+    GHashTable *focus; /* if not NULL, the keys of the only ports to read, with their peers */
 };
 
 struct counter_outcome {

@@ -38,7 +38,7 @@ struct sweeper {
     /* In the present sweep. */
     bool links_were_read, early_pass_met_silence;
     GHashTable *suspects; /* port keys whose counters show that their link retrained */
-    uint64_t focus;
+    GHashTable *focus;    /* port keys; empty for the whole fabric */
     uint32_t verify_cursor;
     int64_t links_read_at_us;
     double link_seconds, counter_seconds;
@@ -57,6 +57,7 @@ struct sweeper *sweeper_new(struct mad_transport *transport, const struct sweep_
     sweeper->counter_pass = counter_pass_new(sweeper->engines[MAD_GSI], sweeper->silences[MAD_GSI]);
     sweeper->manager_pass = manager_pass_new(sweeper->engines[MAD_SMI], sweeper->engines[MAD_GSI]);
     sweeper->io_pass = io_pass_new(sweeper->engines[MAD_GSI]);
+    sweeper->focus = port_key_table_new(g_free);
     sweeper->last = remembered ? snapshot_ref(remembered) : snapshot_new();
     sweeper->suspects = port_key_table_new(g_free);
     return sweeper;
@@ -73,6 +74,7 @@ void sweeper_free(struct sweeper *sweeper)
     }
     snapshot_unref(sweeper->last);
     g_hash_table_unref(sweeper->suspects);
+    g_hash_table_unref(sweeper->focus);
     g_free(sweeper);
 }
 
@@ -97,9 +99,9 @@ void sweeper_forget_links(struct sweeper *sweeper, const GArray *ports)
     sweeper->last = amended;
 }
 
-void sweeper_focus(struct sweeper *sweeper, uint64_t guid)
+void sweeper_focus(struct sweeper *sweeper, struct port_key port)
 {
-    sweeper->focus = guid;
+    g_hash_table_add(sweeper->focus, g_memdup2(&port, sizeof port));
 }
 
 struct mad_engine *sweeper_smp_engine(struct sweeper *sweeper)
@@ -169,7 +171,7 @@ static bool read_links(struct sweeper *sweeper, struct snapshot *fabric, struct 
 static struct counter_plan plan_counters(const struct sweeper *sweeper)
 {
     return (struct counter_plan){sweeper->transport, sweeper->settings->service_level,
-                                 sweeper->focus};
+                                 g_hash_table_size(sweeper->focus) ? sweeper->focus : NULL};
 }
 
 static bool never(void *unused)

@@ -50,8 +50,8 @@ struct snapshot *sweeper_sweep(struct sweeper *sweeper, unsigned parts, int64_t 
 /* Forgets the lost links of these ports, given as struct port_key: they are not coming back. */
 void sweeper_forget_links(struct sweeper *sweeper, const GArray *ports);
 
-/* From now on, reads counters only at the two ends of this node's links. */
-void sweeper_focus(struct sweeper *sweeper, uint64_t guid);
+/* From now on, reads counters only at the ports given to this function, and at their peers. */
+void sweeper_focus(struct sweeper *sweeper, struct port_key port);
 
 /* For the time between sweeps: tries silent devices, so that the next sweep can read them. */
 void sweeper_probe_silent(struct sweeper *sweeper, struct mad_watcher watcher);

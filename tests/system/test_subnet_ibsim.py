@@ -122,7 +122,11 @@ def test_healthy_fabric_agrees_with_ibdmchk_and_ibtracert(fabric, engine):
             assert as_ibtracert(trace["hops"]) == ibtracert(fabric, a, b) != []
             assert as_ibtracert(trace["return_hops"]) == ibtracert(fabric, b, a) != []
         assert not warnings(daemon.get("sm")) and not warnings(daemon.get("routes"))
-    trace = ask(fabric, "trace", "n0-2-1", "n1-3-2")
+    trace = ask(fabric, "trace", "n0-2-1", "n1-3-2", tap=tap)
+    hops = trace["hops"] + trace["return_hops"]
+    assert all(hop["transmit"] and hop["counters"] for hop in hops)
+    # Both ends of each hop, twice, with three MADs at most; the fabric has 192 ends.
+    assert tap.last_report()["pma"] <= len(hops) * 2 * 2 * 3
     assert as_ibtracert(trace["hops"]) == ibtracert(fabric, "n0-2-1", "n1-3-2")
     assert as_ibtracert(trace["return_hops"]) == ibtracert(fabric, "n1-3-2", "n0-2-1")
 
