@@ -23,14 +23,14 @@ static bool hand_over_text(void *text, GString *out)
     return false;
 }
 
-static void free_text(void *text)
+void body_free_text(void *text)
 {
     g_string_free(text, TRUE);
 }
 
 struct body_source body_from_text(GString *text)
 {
-    return (struct body_source){hand_over_text, free_text, text};
+    return (struct body_source){hand_over_text, body_free_text, text};
 }
 
 uint64_t body_digest(struct body_source source)

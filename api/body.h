@@ -17,6 +17,9 @@ struct body_source {
     uint64_t tag; /* differs whenever the bytes would; 0 if that is not known */
 };
 
+/* A GDestroyNotify for a GString. */
+void body_free_text(void *text);
+
 /* A source for text that is already whole. Takes it over. */
 struct body_source body_from_text(GString *text);
 

@@ -101,16 +101,22 @@ static void append_list(GString *out, const json_t *list)
     csv_cell_append(out, text->str);
 }
 
+static void append_number(GString *out, double number)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    if (isfinite(number) && fabs(number) >= 1e12)
+        g_string_append(out, g_ascii_formatd(digits, sizeof digits, "%.0f", number));
+    else if (isfinite(number))
+        writer_number(&(struct writer){out}, NULL, number);
+}
+
 /* What is unknown is left empty. */
 static void append_cell(GString *out, const json_t *value)
 {
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    double number = json_number_value(value);
     if (json_is_string(value))
         csv_cell_append(out, json_string_value(value));
     else if (json_is_number(value))
-        g_string_append(out, g_ascii_formatd(digits, sizeof digits,
-                                             number == floor(number) ? "%.0f" : "%.12g", number));
+        append_number(out, json_number_value(value));
     else if (json_is_boolean(value))
         g_string_append(out, json_is_true(value) ? "true" : "false");
     else if (json_is_array(value))
@@ -126,6 +132,76 @@ void csv_table_append_row(GString *out, const GPtrArray *columns, const json_t *
         append_cell(out, value);
         end_cell(out, columns, i);
     }
+}
+
+/* These add a cell after the first. NULL and NAN are unknown. */
+
+static void add_text(GString *out, const char *text)
+{
+    g_string_append_c(out, ',');
+    if (text)
+        csv_cell_append(out, text);
+}
+
+static void add_number(GString *out, double number)
+{
+    append_number(g_string_append_c(out, ','), number);
+}
+
+static void add_guid_and_port(GString *out, struct port_key key)
+{
+    writer_guid(&(struct writer){g_string_append_c(out, ',')}, NULL, key.guid);
+    add_number(out, key.number);
+}
+
+static void add_link(GString *out, const struct snapshot *snapshot, uint32_t port)
+{
+    uint32_t peer = snapshot->ports[port].peer;
+    struct rate rate = snapshot_link_rate(snapshot, port);
+    add_number(out, rate.lanes ? (double)rate.lanes : NAN);
+    add_text(out, peer != NO_INDEX || rate.speed ? rate_speed_name(rate.speed) : NULL);
+    add_number(out, rate_gbps(rate) > 0 ? rate_gbps(rate) : NAN);
+    if (peer == NO_INDEX) {
+        g_string_append(out, ",,,");
+        return;
+    }
+    add_text(out, snapshot_node_of(snapshot, peer)->name);
+    add_guid_and_port(out, snapshot_port_key(snapshot, peer));
+}
+
+static void add_reading(GString *out, const struct snapshot *snapshot, uint32_t port)
+{
+    const struct reading *reading = snapshot->readings ? &snapshot->readings[port] : NULL;
+    for (enum counter counter = COUNTER_TRANSMIT_DATA; counter <= COUNTER_RECEIVE_DATA; counter++) {
+        struct throughput use = {THROUGHPUT_UNKNOWN};
+        if (reading)
+            use = reading_throughput(reading, counter, snapshot_link_rate(snapshot, port));
+        bool known = use.validity != THROUGHPUT_UNKNOWN;
+        add_number(out, known ? round(use.bytes_per_second) : NAN);
+        add_number(out, known ? round(use.utilization * 1e4) / 100 : NAN);
+    }
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        char cell[1 + COUNTER_TEXT_BYTES] = ",";
+        if (reading && reading->wanted && reading->state[counter] != COUNTER_UNSUPPORTED &&
+            reading->has_total & COUNTER_BIT(counter))
+            counter_format(counter, reading_total(reading, counter), cell + 1);
+        if (counter_exists(counter, snapshot->kind))
+            g_string_append(out, cell);
+    }
+}
+
+void csv_table_append_port(GString *out, const struct view *view, uint32_t index)
+{
+    const struct snapshot *snapshot = view->snapshot;
+    const struct port *port = &snapshot->ports[index];
+    csv_cell_append(out, snapshot_node_of(snapshot, index)->name);
+    add_guid_and_port(out, snapshot_port_key(snapshot, index));
+    add_number(out, port->lid ? (double)port->lid : NAN);
+    add_text(out, port_state_names[port->state]);
+    add_text(out, physical_state_names[port->physical_state]);
+    add_link(out, snapshot, index);
+    add_reading(out, snapshot, index);
+    g_string_append(out, "\r\n");
 }
 
 json_t *csv_table_parse(const GString *json)

@@ -1,4 +1,7 @@
-/* Lists as CSV. A row is made from the item's JSON, so that the two cannot disagree. */
+/*
+ * Lists as CSV. A row is made from the item's JSON, so that the two cannot disagree. Ports are the
+ * exception: there are too many to parse, so a test holds their rows to their JSON.
+ */
 #pragma once
 
 #include "api/view.h"
@@ -15,6 +18,7 @@ GPtrArray *csv_table_columns(const char *path, const struct view *view);
 
 void csv_table_append_heading(GString *out, const GPtrArray *columns);
 void csv_table_append_row(GString *out, const GPtrArray *columns, const json_t *item);
+void csv_table_append_port(GString *out, const struct view *view, uint32_t port);
 
 /* Parses JSON that we wrote, in which a count may be past jansson's integers. */
 json_t *csv_table_parse(const GString *json);

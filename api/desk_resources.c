@@ -186,11 +186,8 @@ static void respond_by_place(struct request *request, const struct page_list *li
 void resource_cables(struct request *request)
 {
     static const struct page_list list = {NULL, write_cable, place_cursor, .has_counters = true};
-    if (request->view->cables)
+    if (request_sight(request))
         respond_by_place(request, &list, request->view->cables->len);
-    else
-        request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
-                       "the fabric cannot be seen; /readyz says why");
 }
 
 static void write_receiver(struct writer *writer, const struct view *view, uint32_t item)

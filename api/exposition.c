@@ -19,24 +19,19 @@ struct exposition {
     unsigned part; /* whose series of it are being written */
 };
 
-static void free_text(void *text)
-{
-    g_string_free(text, TRUE);
-}
-
 static void clear_part(void *pointer)
 {
     struct part *part = pointer;
     if (part->source.produce)
         part->source.free(part->source.state);
-    free_text(part->text);
+    body_free_text(part->text);
     g_free(part->label);
 }
 
 struct exposition *exposition_new(void)
 {
     struct exposition *exposition = g_new0(struct exposition, 1);
-    exposition->own = g_ptr_array_new_with_free_func(free_text);
+    exposition->own = g_ptr_array_new_with_free_func(body_free_text);
     exposition->parts = g_array_new(FALSE, FALSE, sizeof(struct part));
     g_array_set_clear_func(exposition->parts, clear_part);
     return exposition;

@@ -1,4 +1,5 @@
 /* Nodes, links and ports. Unless sorted, they are in order of GUID and port. */
+#include "api/csv_table.h"
 #include "api/page.h"
 #include "api/resources.h"
 #include "formats/json_model.h"
@@ -31,11 +32,16 @@ static uint32_t first_port_after(struct request *request, const struct snapshot 
         page_refuse_cursor(request);
         return NO_INDEX;
     }
-    uint32_t port = 0;
-    while (port < snapshot->port_count && port_key_compare(snapshot_port_key(snapshot, port),
-                                                           (struct port_key){guid, number}) <= 0)
-        port++;
-    return port;
+    uint32_t low = 0, high = snapshot->port_count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (port_key_compare(snapshot_port_key(snapshot, middle), (struct port_key){guid, number}) >
+            0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
 }
 
 /* The list's items are the snapshot's nodes if `of_nodes`, and otherwise its ports. */
@@ -231,8 +237,9 @@ void resource_ports(struct request *request)
         {"name", port_name},     {"lid", port_lid},
         {"gbps", port_gbps},     {"utilization", port_utilization},
         {"errors", port_errors}, {0}};
-    static const struct page_list list = {port_matches, write_port, port_cursor, orders,
-                                          .has_counters = true};
+    static const struct page_list list = {
+        port_matches, write_port,           port_cursor,
+        orders,       .has_counters = true, .append_row = csv_table_append_port};
     struct page_filter filter = {-1};
     if (request_choice(request, "state", port_state_names, PORT_STATE_COUNT, &filter.choice))
         respond_list(request, &list, &filter, false);

@@ -1,6 +1,7 @@
 /* The verdict: the summary, findings, alerts, and whether the monitor itself is well. */
 #include "api/page.h"
 #include "api/resources.h"
+#include "checks/health/rulebook.h"
 #include "formats/json_model.h"
 #include "report/fattree_json.h"
 
@@ -77,11 +78,20 @@ static bool fits(const struct finding *finding, const struct page_filter *filter
            (!filter->guid || finding_is_about(finding, filter->guid));
 }
 
+/* A misspelt rule would match nothing, and so pass for a healthy fabric. */
+static bool check_rule(struct request *request, const char *rule)
+{
+    return !rule || (!strpbrk(rule, "*?") && rulebook_knows(rule)) ||
+           request_refuse(request, MHD_HTTP_BAD_REQUEST,
+                          "there is no rule named '%s'; give one whole name", rule);
+}
+
 static void respond_filtered(struct request *request, const struct page_list *list, int choice,
                              uint32_t count)
 {
     struct page_filter filter = {choice, -1, (char *)request_parameter(request, "rule")};
-    if (request_choice(request, "severity", severity_names, SEVERITY_COUNT, &filter.severity) &&
+    if (check_rule(request, filter.text) &&
+        request_choice(request, "severity", severity_names, SEVERITY_COUNT, &filter.severity) &&
         request_guid(request, "guid", &filter.guid))
         page_respond_sorted(request, list, &filter, count);
 }

@@ -49,9 +49,9 @@ bool page_refuse_cursor(struct request *request)
                           request_parameter(request, "after"));
 }
 
-static void write_item(struct page *page, struct writer *writer)
+static uint32_t take_item(struct page *page)
 {
-    page->list->write(writer, page->view, g_array_index(page->items, uint32_t, page->written++));
+    return g_array_index(page->items, uint32_t, page->written++);
 }
 
 static bool produce_json(void *state, GString *out)
@@ -64,7 +64,7 @@ static bool produce_json(void *state, GString *out)
     }
     if (page->written < page->items->len) {
         writer_new_line(&writer);
-        write_item(page, &writer);
+        page->list->write(&writer, page->view, take_item(page));
         return true;
     }
     writer_close_array(&writer);
@@ -81,8 +81,12 @@ static bool produce_csv(void *state, GString *out)
         csv_table_append_heading(out, page->columns);
     if (page->written == page->items->len)
         return false;
+    if (page->list->append_row) {
+        page->list->append_row(out, page->view, take_item(page));
+        return true;
+    }
     g_autoptr(GString) json = g_string_new(NULL);
-    write_item(page, &(struct writer){json});
+    page->list->write(&(struct writer){json}, page->view, take_item(page));
     json_auto_t *item = csv_table_parse(json);
     csv_table_append_row(out, page->columns, item);
     return true;

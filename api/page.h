@@ -36,6 +36,8 @@ struct page_list {
     const struct page_order *orders; /* for sorting; ends in zeros */
     const char *default_sort;
     bool has_counters; /* and so is new with each sweep, which saves working out its ETag */
+    /* Optional: a faster way to an item's line of CSV than through its JSON. */
+    void (*append_row)(GString *out, const struct view *view, uint32_t item);
 };
 
 /* Streams the matching items from `first` up to `end`, as many as `limit` asks. */

@@ -1,4 +1,5 @@
 /* One counter of one port, through time. */
+#include "api/csv_table.h"
 #include "api/past.h"
 #include "api/resources.h"
 #include "model/text.h"
@@ -198,7 +199,7 @@ static bool read_port(struct request *request, struct port_key *port)
 void resource_port_history(struct request *request)
 {
     static const char *const formats[] = {"json", "csv"};
-    static const char *const types[] = {"application/json", "text/csv; charset=utf-8"};
+    static const char *const types[] = {"application/json", CSV_TABLE_TYPE};
     const struct snapshot *snapshot = request_snapshot(request);
     if (!snapshot)
         return;

@@ -157,15 +157,10 @@ void *query_ask(struct request *request, query_runner *run, GDestroyNotify free_
     return result;
 }
 
-static void free_text(void *text)
-{
-    g_string_free(text, TRUE);
-}
-
 void query_respond(struct request *request, const char *content_type, query_runner *run,
                    const void *parameters, size_t size)
 {
-    GString *text = query_ask(request, run, free_text, parameters, size);
+    GString *text = query_ask(request, run, body_free_text, parameters, size);
     if (text)
         request_respond(request, MHD_HTTP_OK, content_type, body_from_text(text));
 }

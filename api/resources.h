@@ -1,4 +1,4 @@
-/* Every resource. server.c routes to them. */
+/* Every resource. router.c routes to them. */
 #pragma once
 
 #include "api/request.h"
@@ -11,6 +11,7 @@ void resource_plan(struct request *request);
 
 /* baseline_view.c */
 void resource_baseline(struct request *request);
+
 /* desk_resources.c */
 void resource_alert(struct request *request);
 void resource_silences(struct request *request);
@@ -47,6 +48,8 @@ void resource_port_history(struct request *request);
 /* usage_resources.c */
 void resource_top(struct request *request);
 void resource_job(struct request *request);
+
+/* traffic_resource.c */
 void resource_traffic(struct request *request);
 
 /* subnet_resources.c */

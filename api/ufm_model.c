@@ -3,6 +3,7 @@
 #include "model/host.h"
 
 #include <string.h>
+#include <zlib.h>
 
 const char *const ufm_severity_names[SEVERITY_COUNT] = {"Info", "Warning", "Critical"};
 
@@ -17,6 +18,9 @@ static const char *const physical_states[PHYSICAL_STATE_COUNT] = {"Unknown",
                                                                   "Link Error Recovery",
                                                                   "Phy Test",
                                                                   "Offline"};
+
+/* Without the padding at its end. */
+enum { PORT_VALUE_BYTES = offsetof(struct port, label) + G_SIZEOF_MEMBER(struct port, label) };
 
 struct system {
     uint32_t first;    /* for every node: the system that it is part of */
@@ -44,7 +48,7 @@ static struct system *system_of(const struct ufm *ufm, uint32_t node)
 static void group_nodes(struct ufm *ufm)
 {
     const struct snapshot *snapshot = ufm->snapshot;
-    g_autoptr(Hosts) hosts = hosts_new(snapshot);
+    const struct hosts *hosts = view_hosts(ufm->view);
     for (uint32_t node = 0; node < snapshot->node_count; node++) {
         struct system *system = &ufm->systems[node];
         if (system->position)
@@ -138,6 +142,29 @@ uint32_t ufm_find_system(const struct ufm *ufm, const char *text)
         if (g_strcmp0(ufm->systems[node].name, text) == 0)
             return node;
     return NO_INDEX;
+}
+
+static uint32_t digest_text(uint32_t digest, const char *text)
+{
+    return crc32_z(digest, (const Bytef *)text, strlen(text) + 1);
+}
+
+uint32_t ufm_digest(const struct ufm *ufm)
+{
+    const struct snapshot *snapshot = ufm->snapshot;
+    uint32_t digest = crc32_z(0, ufm->port_severities, snapshot->port_count);
+    for (uint32_t port = 0; port < snapshot->port_count; port++)
+        digest = crc32_z(digest, (const Bytef *)&snapshot->ports[port], PORT_VALUE_BYTES);
+    for (uint32_t index = 0; index < snapshot->node_count; index++) {
+        const struct node *node = &snapshot->nodes[index];
+        const struct system *system = &ufm->systems[index];
+        const uint64_t values[] = {node->guid,        node->type,       node->silent,
+                                   system->first,     system->severity, system->alarms,
+                                   system->has_master};
+        digest = crc32_z(digest, (const Bytef *)values, sizeof values);
+        digest = digest_text(digest_text(digest, node->name), node->description);
+    }
+    return digest;
 }
 
 G_GNUC_PRINTF(3, 4)

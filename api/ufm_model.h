@@ -29,6 +29,9 @@ const char *ufm_system_type(const struct node *node);
 /* By GUID or name; NO_INDEX if there is none. */
 uint32_t ufm_find_system(const struct ufm *ufm, const char *text);
 
+/* Differs whenever a system, a port or a link does, and costs far less than writing them. */
+uint32_t ufm_digest(const struct ufm *ufm);
+
 void ufm_write_system(struct writer *writer, const struct ufm *ufm, uint32_t system);
 void ufm_write_port(struct writer *writer, const struct ufm *ufm, uint32_t port);
 void ufm_write_link(struct writer *writer, const struct ufm *ufm, uint32_t port);

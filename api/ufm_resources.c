@@ -16,8 +16,6 @@ struct ufm_selection {
     int active, show_disabled; /* enum tristate */
 };
 
-static const struct ufm_selection everything = {NO_INDEX, NULL, EITHER, EITHER};
-
 struct kind {
     bool (*matches)(const struct ufm *ufm, uint32_t item, const struct ufm_selection *selection);
     void (*write)(struct writer *writer, const struct ufm *ufm, uint32_t item);
@@ -121,8 +119,8 @@ static bool read_selection(struct request *request, const struct ufm *ufm,
     static const char *const truths[] = {"false", "true"};
     const char *system =
         request->captures[0] ? request->captures[0] : request_parameter(request, "system");
-    *selection = everything;
-    selection->type = request_parameter(request, "type");
+    *selection =
+        (struct ufm_selection){NO_INDEX, request_parameter(request, "type"), EITHER, EITHER};
     if (system && (selection->system = ufm_find_system(ufm, system)) == NO_INDEX)
         return request_refuse(request, MHD_HTTP_NOT_FOUND, "no system has the GUID or name '%s'",
                               system);
@@ -176,22 +174,15 @@ static void write_version(struct writer *writer, const char *key, uint64_t diges
     writer_integer(writer, key, (digest >> 32 ^ digest) & INT32_MAX);
 }
 
-static uint64_t digest_of(struct ufm *ufm, const struct kind *kind)
-{
-    struct listing listing = select_items(ufm, kind, &everything);
-    uint64_t digest = body_digest((struct body_source){produce, .state = &listing});
-    g_array_unref(listing.items);
-    return digest;
-}
-
 static void *run_versioning(const struct query *query, GError **error)
 {
     g_autoptr(Ufm) ufm = ufm_new(query->view);
+    uint32_t digest = ufm_digest(ufm);
     struct writer writer = {g_string_new(NULL)};
     writer_open_object(&writer, NULL);
-    write_version(&writer, "switches_version", digest_of(ufm, &systems));
-    write_version(&writer, "ports_version", digest_of(ufm, &ports));
-    write_version(&writer, "links_version", digest_of(ufm, &links));
+    write_version(&writer, "switches_version", digest);
+    write_version(&writer, "ports_version", digest);
+    write_version(&writer, "links_version", digest);
     write_version(&writer, "alarms_version", ufm_events_alarms_digest(query->view));
     writer_integer(&writer, "events_version", journal_newest_event(query->database));
     writer_close_object(&writer);

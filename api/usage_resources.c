@@ -1,12 +1,11 @@
-/* How busy and how troubled the links were: top, job and traffic. */
-#include "api/past.h"
+/* How busy and how troubled the links were: top and job. */
 #include "api/resources.h"
+#include "api/study.h"
 #include "checks/usage/job.h"
 #include "checks/usage/top.h"
 #include "formats/json_model.h"
 #include "model/hostlist.h"
 #include "model/text.h"
-#include "store/usages.h"
 
 #include <math.h>
 
@@ -14,37 +13,10 @@ enum { DEFAULT_ITEMS = 20, MAX_ITEMS = 100000 };
 
 struct question {
     struct time_range range;
-    bool is_live; /* about the last sweep, and not the range */
     uint64_t limit;
     int metric, grouping;
     const char *hosts;
 };
-
-/* The fabric at the end of a range, and what its ports did within it. */
-struct study {
-    struct view *view;
-    struct history_plan plan;
-    struct usage *usages;
-};
-
-static void study_clear(struct study *study)
-{
-    view_unref(study->view);
-    history_plan_clear(&study->plan);
-    g_free(study->usages);
-}
-
-typedef struct study Study;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Study, study_clear)
-
-static bool study_begin(struct study *study, const struct query *query, bool with_tree,
-                        GError **error)
-{
-    const struct question *question = query->parameters;
-    history_plan(&study->plan, query->database, question->range, RESOLUTION_DAY);
-    study->view = past_view(query, study->plan.range.to_us, with_tree, error);
-    return study->view;
-}
 
 static double percent(double share)
 {
@@ -83,12 +55,6 @@ static void open_item(struct writer *writer)
 {
     writer_new_line(writer);
     writer_open_object(writer, NULL);
-}
-
-static GString *end_response(struct writer *writer)
-{
-    writer_close_object(writer);
-    return g_string_append_c(writer->out, '\n');
 }
 
 static void write_top_item(struct writer *writer, const struct snapshot *snapshot,
@@ -131,16 +97,14 @@ static void *run_top(const struct query *query, GError **error)
 {
     const struct question *question = query->parameters;
     g_auto(Study) study = {0};
-    if (!study_begin(&study, query, question->grouping == TOP_BY_TIER, error))
+    if (!study_begin(&study, query, question->range, question->grouping == TOP_BY_TIER, error))
         return NULL;
     const struct snapshot *snapshot = study.view->snapshot;
     study.usages = usages_read(query->database, &study.plan, snapshot, NULL);
     g_autoptr(GArray) items =
         top_rank(snapshot, study.view->fattree, study.usages, question->metric, question->grouping);
 
-    struct writer writer = {g_string_new(NULL)};
-    writer_open_object(&writer, NULL);
-    past_write_range(&writer, study.view, study.plan.range);
+    struct writer writer = study_open_response(&study);
     writer_string(&writer, "metric", top_metric_names[question->metric]);
     writer_string(&writer, "by", top_grouping_names[question->grouping]);
     write_coverage(&writer, &study);
@@ -151,7 +115,7 @@ static void *run_top(const struct query *query, GError **error)
                        &g_array_index(items, struct top_item, i));
     writer_close_array(&writer);
     writer_string(&writer, "next", NULL);
-    return end_response(&writer);
+    return study_close_response(&writer);
 }
 
 static bool read_question(struct request *request, struct question *question)
@@ -222,9 +186,7 @@ static void write_job_counts(struct writer *writer, const struct job *job)
 
 static GString *write_job(const struct study *study, const struct job *job, uint64_t limit)
 {
-    struct writer writer = {g_string_new(NULL)};
-    writer_open_object(&writer, NULL);
-    past_write_range(&writer, study->view, study->plan.range);
+    struct writer writer = study_open_response(study);
     write_job_counts(&writer, job);
     writer_open_array(&writer, "leaves");
     for (unsigned i = 0; i < MIN(job->leaves->len, limit); i++)
@@ -235,7 +197,7 @@ static GString *write_job(const struct study *study, const struct job *job, uint
         write_job_link(&writer, job, &g_array_index(job->links, struct job_link, i));
     writer_close_array(&writer);
     writer_string(&writer, "next", NULL);
-    return end_response(&writer);
+    return study_close_response(&writer);
 }
 
 static bool *mark_ports(const struct job *job)
@@ -256,7 +218,7 @@ static void *run_job(const struct query *query, GError **error)
     if (!names)
         return query_refuse(error, MHD_HTTP_BAD_REQUEST, "hosts: %s", fault->message);
     g_auto(Study) study = {0};
-    if (!study_begin(&study, query, false, error))
+    if (!study_begin(&study, query, question->range, false, error))
         return NULL;
     g_autoptr(Job) job = job_new(study.view->snapshot, names);
     if (!job->hosts) {
@@ -283,87 +245,4 @@ void resource_job(struct request *request)
     else
         request_refuse(request, MHD_HTTP_BAD_REQUEST,
                        "hosts is needed: a Slurm host list, as gpu[001-064]");
-}
-
-#define NODE_COLUMNS "[\"guid\",\"name\",\"type\",\"rank\",\"present\"]"
-#define LINK_COLUMNS                                                                               \
-    "[\"a\",\"a_port\",\"b\",\"b_port\",\"up\",\"gbps\",\"a_use_percent\",\"b_use_percent\","      \
-    "\"peak_percent\",\"a_congestion_percent\",\"b_congestion_percent\",\"errors\",\"flaps\"]"
-
-static void write_node_row(struct writer *writer, const struct view *view, const struct node *node)
-{
-    int rank = view->fattree ? fattree_rank(view->fattree, node->guid) : FATTREE_NO_RANK;
-    writer_open_array(writer, NULL);
-    writer_guid(writer, NULL, node->guid);
-    writer_string(writer, NULL, node->name);
-    writer_string(writer, NULL, node_type_names[node->type]);
-    writer_number(writer, NULL, rank == FATTREE_NO_RANK ? NAN : (double)rank);
-    writer_boolean(writer, NULL, !node->absent_at_us);
-    writer_close_array(writer);
-}
-
-static void write_link_row(struct writer *writer, const struct study *study, uint32_t a)
-{
-    const struct snapshot *snapshot = study->view->snapshot;
-    const struct port *port = &snapshot->ports[a];
-    uint32_t b = port_far_end(port);
-    struct usage link = usage_of_link(snapshot, study->usages, a);
-    double gbps = port->peer == NO_INDEX ? 0 : rate_gbps(snapshot_link_rate(snapshot, a));
-    const double shares[] = {link.transmit_share, link.receive_share, link.peak_share,
-                             study->usages[a].congestion, study->usages[b].congestion};
-    writer_open_array(writer, NULL);
-    writer_integer(writer, NULL, port->node);
-    writer_integer(writer, NULL, port->number);
-    writer_integer(writer, NULL, snapshot->ports[b].node);
-    writer_integer(writer, NULL, snapshot->ports[b].number);
-    if (port->state == PORT_UNKNOWN && snapshot->ports[b].state == PORT_UNKNOWN)
-        writer_raw(writer, NULL, "null");
-    else
-        writer_boolean(writer, NULL, port->peer != NO_INDEX);
-    writer_number(writer, NULL, gbps > 0 ? gbps : NAN);
-    for (size_t i = 0; i < G_N_ELEMENTS(shares); i++)
-        writer_number(writer, NULL, round(shares[i] * 100));
-    writer_number(writer, NULL, link.errors);
-    writer_number(writer, NULL, link.flaps);
-    writer_close_array(writer);
-}
-
-static void *run_traffic(const struct query *query, GError **error)
-{
-    g_auto(Study) study = {0};
-    if (((const struct question *)query->parameters)->is_live) {
-        study.view = view_ref(query->view);
-        study.plan.range.to_us = study.view->snapshot->taken_at_us;
-        study.usages = usages_of_sweep(study.view->snapshot);
-    } else if (study_begin(&study, query, true, error)) {
-        study.usages = usages_read(query->database, &study.plan, study.view->snapshot, NULL);
-    } else {
-        return NULL;
-    }
-    const struct snapshot *snapshot = study.view->snapshot;
-    struct writer writer = {g_string_new(NULL)};
-    writer_open_object(&writer, NULL);
-    past_write_range(&writer, study.view, study.plan.range);
-    writer_raw(&writer, "node_columns", NODE_COLUMNS);
-    writer_raw(&writer, "link_columns", LINK_COLUMNS);
-    writer_open_array(&writer, "nodes");
-    for (uint32_t node = 0; node < snapshot->known_node_count; node++)
-        write_node_row(&writer, study.view, &snapshot->nodes[node]);
-    writer_close_array(&writer);
-    writer_open_array(&writer, "links");
-    for (uint32_t port = 0; port < snapshot->known_port_count; port++)
-        if (usage_leads_link(snapshot, port))
-            write_link_row(&writer, &study, port);
-    writer_close_array(&writer);
-    return end_response(&writer);
-}
-
-void resource_traffic(struct request *request)
-{
-    struct question question;
-    if (!read_question(request, &question))
-        return;
-    question.is_live = !request_parameter(request, "from") && !request_parameter(request, "to") &&
-                       !request_parameter(request, "last");
-    query_respond(request, "application/json", run_traffic, &question, sizeof question);
 }

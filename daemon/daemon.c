@@ -11,7 +11,6 @@
 #include <curl/curl.h>
 #include <event2/thread.h>
 #include <signal.h>
-#include <string.h>
 
 enum { ON_HANGUP, ON_TERMINATE, ON_INTERRUPT, SIGNAL_COUNT };
 
@@ -85,10 +84,9 @@ static bool start_monitors(struct daemon *daemon, const GPtrArray *configs, GErr
 {
     for (unsigned i = 0; i < configs->len; i++) {
         const struct config *config = configs->pdata[i];
-        g_autofree char *database = !i ? g_strdup(daemon->state.database)
-                                    : config->database
-                                        ? g_strdup(config->database)
-                                        : state_path_beside(&daemon->state, config->name);
+        const char *named = i ? config->database : daemon->state.database;
+        g_autofree char *database =
+            named ? g_strdup(named) : state_path_beside(&daemon->state, config->name);
         struct monitor *monitor = monitor_start(
             config,
             &(struct monitor_setup){daemon->loop, daemon->server, database, daemon->options->demo,

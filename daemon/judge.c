@@ -12,6 +12,7 @@
 #include "daemon/subnet_judge.h"
 #include "formats/name_map.h"
 #include "store/baseline.h"
+#include "store/topology.h"
 
 struct judge {
     struct snapshot *snapshot; /* the last good one, with its states unknown unless `seeing` */
@@ -38,7 +39,7 @@ static struct snapshot *recall(struct judge *judge, struct store *store, const s
     journal_read_increases(database, judge->errors, now->wall_us, now->steady_us);
     judge->baseline.snapshot = baseline_read(database);
     judge->desk = desk_new(database, alerts, now->steady_us);
-    judge->watched_since_us = database_integer(database, "SELECT min(since) FROM node", "");
+    judge->watched_since_us = topology_earliest_us(database);
     return remembered;
 }
 

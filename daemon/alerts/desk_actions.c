@@ -4,9 +4,9 @@
 #include "model/error.h"
 #include "model/text.h"
 
+#include <microhttpd.h>
 #include <string.h>
 
-enum { STATUS_CREATED = 201, STATUS_ACCEPTED = 202, STATUS_NOT_FOUND = 404, STATUS_CONFLICT = 409 };
 enum {
     MAX_TEXT_BYTES = 1000,
     MAX_SILENCES = 1000,
@@ -101,7 +101,7 @@ bool action_add_silence(const struct action_context *context, struct change *cha
         return false;
     }
     desk_add_silence(desk, context->config, silence, context->batch);
-    change->status = STATUS_CREATED;
+    change->status = MHD_HTTP_CREATED;
     writer_open_object(&change->reply, NULL);
     silence_json_members(&change->reply, silence);
     writer_strings(&change->reply, "unknown_hosts", selection.unknown_hosts);
@@ -126,7 +126,7 @@ bool action_end_silence(const struct action_context *context, struct change *cha
         writer_close_object(&change->reply);
         return true;
     }
-    change->status = STATUS_NOT_FOUND;
+    change->status = MHD_HTTP_NOT_FOUND;
     return error_set(error, "there is no silence %s", change->subject);
 }
 
@@ -140,7 +140,10 @@ static bool check_mark(const struct desk *desk, const char *name, json_int_t min
                          MAX_MARK_NAME);
     if (minimum_bytes < 0)
         return error_set(error, "minimum_bytes must not be negative");
-    return desk->marks->len < MAX_MARKS ||
+    unsigned others = 0;
+    for (unsigned i = 0; i < desk->marks->len; i++)
+        others += strcmp(((struct mark *)desk->marks->pdata[i])->name, name) != 0;
+    return others < MAX_MARKS ||
            error_set(error, "there may be at most %d marks; delete one", MAX_MARKS);
 }
 
@@ -157,7 +160,7 @@ bool action_set_mark(const struct action_context *context, struct change *change
     struct desk *desk = judge_desk(context->judge);
     const struct snapshot *fabric = judge_fresh_snapshot(context->judge);
     if (!fabric || !fabric->readings) {
-        change->status = STATUS_CONFLICT;
+        change->status = MHD_HTTP_CONFLICT;
         return error_set(error, "a mark needs fresh counters, and the fabric cannot be seen");
     }
     g_auto(Selection) selection = {0};
@@ -174,7 +177,7 @@ bool action_set_mark(const struct action_context *context, struct change *change
     mark->minimum_bytes = minimum_bytes;
     mark_take(mark, fabric, &selection);
     desk_set_mark(desk, mark, context->batch);
-    change->status = STATUS_CREATED;
+    change->status = MHD_HTTP_CREATED;
     writer_open_object(&change->reply, NULL);
     mark_json_members(&change->reply, mark);
     writer_strings(&change->reply, "unknown_hosts", selection.unknown_hosts);
@@ -187,7 +190,7 @@ bool action_delete_mark(const struct action_context *context, struct change *cha
     writer_raw(&change->reply, NULL, "{}");
     if (desk_delete_mark(judge_desk(context->judge), change->subject, context->batch))
         return true;
-    change->status = STATUS_NOT_FOUND;
+    change->status = MHD_HTTP_NOT_FOUND;
     return error_set(error, "there is no mark named '%s'", change->subject);
 }
 
@@ -211,7 +214,7 @@ bool action_retire(const struct action_context *context, struct change *change, 
             g_array_append_val(context->links_to_forget, key);
     }
     if (!context->links_to_forget->len) {
-        change->status = STATUS_CONFLICT;
+        change->status = MHD_HTTP_CONFLICT;
         return error_set(error, "%s has no link that is down, so there is nothing to retire",
                          selection.description);
     }
@@ -219,7 +222,7 @@ bool action_retire(const struct action_context *context, struct change *change, 
     findings_add(bodies, "retired", SEVERITY_INFO, "the lost links of %s were retired",
                  selection.description);
     events_add(context->batch->events, context->batch->at_us, bodies);
-    change->status = STATUS_ACCEPTED;
+    change->status = MHD_HTTP_ACCEPTED;
     writer_open_object(&change->reply, NULL);
     writer_integer(&change->reply, "links", context->links_to_forget->len);
     writer_strings(&change->reply, "unknown_hosts", selection.unknown_hosts);
@@ -230,11 +233,11 @@ bool action_retire(const struct action_context *context, struct change *change, 
 bool action_send_test(const struct action_context *context, struct change *change, GError **error)
 {
     if (!context->config->receivers) {
-        change->status = STATUS_CONFLICT;
+        change->status = MHD_HTTP_CONFLICT;
         return error_set(error, "no receiver is configured");
     }
     desk_send_test(judge_desk(context->judge), context->config, context->batch);
-    change->status = STATUS_ACCEPTED;
+    change->status = MHD_HTTP_ACCEPTED;
     writer_raw(&change->reply, NULL, "{}");
     return true;
 }

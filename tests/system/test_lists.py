@@ -3,11 +3,12 @@ import csv
 import io
 import random
 import re
+import signal
 
 import pytest
 
 from fabwatchd import Daemon
-from places import write_fat_tree
+from places import wait_for, write_fat_tree
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +79,7 @@ def test_any_page_size_gives_the_same_list(demo):
     ("nodes?format=xml", "format"), ("summary?format=csv", "format"), ("links?speed=fast", "speed"),
     ("findings?guid=leaf", "guid"), ("nodes?fabric=other", "fabric must be one of default"),
     ("links?limit=1000001", "limit"), ("stream?after=-1", "after"),
+    ("alerts?rule=link-dwn", "no rule named"), ("findings?rule=link-*", "no rule named"),
 ])
 def test_a_bad_parameter_is_named(demo, query, named):
     response, body = demo.request(f"/api/v1/{query}")
@@ -103,17 +105,40 @@ def test_an_etag_lasts_as_long_as_the_content(tmp_path):
             (304, False), (304, False), (304, False), (200, True), (200, True)]
 
 
+def cells_of(value, path=""):
+    if not isinstance(value, dict):
+        return {path: "" if value is None else str(value)}
+    return {column: cell for key, member in value.items() for column, cell in cells_of(
+        member, "" if key == "counters" else f"{path}_{key}".lstrip("_")).items()}
+
+
+def test_every_cell_of_the_ports_csv_is_in_their_json(tmp_path):
+    config = tmp_path / "fabwatch.conf"
+    config.write_text("interval = 0.2")
+    with Daemon(tmp_path, "--demo", "--config", config) as daemon:
+        daemon.wait_for_sweeps(2)
+        config.write_text("interval = 3600")
+        daemon.process.send_signal(signal.SIGHUP)
+
+        def of_one_sweep(query):
+            ports, rows = daemon.items(f"ports?{query}"), table(daemon, f"ports?{query}&format=csv")
+            return ports == daemon.items(f"ports?{query}") and (ports, rows)
+
+        wait_for(lambda: of_one_sweep(""), "the sweeps to pause")
+        first_sweep = daemon.items("events?type=fabric-discovered")[0]["at"]
+        for query in "", f"at={first_sweep}":
+            ports, rows = wait_for(lambda: of_one_sweep(query), "the sweeps to pause")
+            assert len(rows) == len(ports) > 1000
+            for port, row in zip(map(cells_of, ports), rows):
+                assert row == {column: port.get(column, "") for column in row}
+            assert any(row["receive_utilization_percent"] for row in rows) == (not query)
+
+
 def test_csv_has_what_json_has(demo):
-    ports, rows = demo.items("ports"), table(demo, "ports?format=csv")
-    assert len(rows) == len(ports) > 1000
-    for port, row in zip(ports, rows):
-        assert (row["guid"], row["port"], row["peer_name"], row["transmit_data_bytes_total"]) == (
-            port["guid"], str(port["port"]), (port["peer"] or {}).get("name", ""),
-            port["counters"].get("transmit_data_bytes", {}).get("total") or "")
     alert, = table(demo, "alerts?rule=link-slow&format=csv")
     assert alert["subjects"] == "leaf2-5 port 4; gpu172 mlx5_0 port 1"
     assert demo.text(
-        "/api/v1/findings?rule=none&format=csv") == "rule,severity,message,subjects\r\n"
+        "/api/v1/findings?rule=link-flapping&severity=info&format=csv") == "rule,severity,message,subjects\r\n"
     response, _ = demo.request("/api/v1/nodes?format=csv&limit=300")
     following = re.fullmatch('</api/v1/(.*)>; rel="next"', response.getheader("Link"))[1]
     assert len(table(demo, following)) == 36

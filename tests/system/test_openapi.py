@@ -84,7 +84,7 @@ def demo(tmp_path_factory):
 
 
 def test_every_route_is_described_and_served(demo):
-    reads = re.findall(r'{\s*"(/[^"]*)",\s+resource_', (ROOT / "api/server.c").read_text())
+    reads = re.findall(r'{\s*"(/[^"]*)",\s+resource_', (ROOT / "api/router.c").read_text())
     changes = re.findall(r'{"([A-Z]+)", "(/[^"]*)"', (ROOT / "daemon/actions.c").read_text())
     assert set(OPERATIONS) == {*(("GET", path) for path in reads), *changes, ("POST", "/dologin")}
     assert json.loads(demo.text("/openapi.json")) == DESCRIPTION
