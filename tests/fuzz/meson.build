@@ -15,6 +15,7 @@ fuzz_targets = [
   'plan',
   'port_report',
   'ports_file',
+  'request',
   'root_list',
   'selection',
   'smdb',

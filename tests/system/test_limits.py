@@ -1,12 +1,18 @@
 """Each stated limit, just past its edge, with memory and time capped."""
 import json
 import resource
+import select
+import signal
+import socket
+import sqlite3
 import subprocess
+import time
+from contextlib import ExitStack, closing
 
 import pytest
 
 from fabwatchd import Daemon
-from places import BUILD, fake_host
+from places import BUILD, fake_host, wait_for, write_fat_tree
 
 MIB = 1 << 20
 CPU_SECONDS = 30
@@ -69,6 +75,7 @@ FILES = {
     "plan-row": (PLAN, lambda: "StartDevice,StartPort,EndDevice,EndPort\na,1,b," + "1" * 65531,
                  "65536 bytes"),
     "name-map": ("fabwatch sweep --demo --node-name-map", lambda: blank(64 * MIB + 1), "64 MiB"),
+    "root-list": ("fabwatch fattree --demo --roots-file", lambda: blank(64 * MIB + 1), "64 MiB"),
     "thresholds": ("fabwatch check --demo -e -d . -c", lambda: blank(MIB + 1), "1 MiB"),
     "ports-file": ("fabwatch check -e -d . -t", lambda: numbered("{}:1\n", 255) + "1:2\n2:2\n",
                    "256 ports"),
@@ -144,6 +151,8 @@ def test_counts(demo, kind, most):
         "name": f"m{number}", "hosts": "gpu001"}) for number in range(most + 1)]
     assert f"at most {most} {kind}" in answers.pop()[1]["detail"]
     assert {status for status, _ in answers} == {201}
+    if kind == "marks":
+        assert demo.change("POST", kind, {"name": "m0"})[0] == 201
     for _, made in answers[:5]:
         demo.change("DELETE", f"{kind}/{made['id' if kind == 'silences' else 'name']}")
 
@@ -153,3 +162,68 @@ def test_counts(demo, kind, most):
 def test_parameters(demo, query, most):
     assert demo.request(f"/api/v1/{query}{most}")[0].status != 400
     assert demo.request(f"/api/v1/{query}{most + 1}")[0].status == 400
+
+
+def test_a_page_of_events(demo):
+    with closing(sqlite3.connect(demo.database, timeout=60)) as database, database:
+        database.executemany(
+            "INSERT INTO event (at, type, severity, message, subjects) VALUES (?, ?, ?, ?, ?)",
+            [(int(time.time() * 1e6), "filler", "info", "", "[]")] * 10001)
+    query = "events?type=filler&limit=10001"
+    assert len(demo.get(query)["items"]) == 10000 and len(demo.items(query)) == 10001
+
+
+def connect(daemon, request=""):
+    client = socket.create_connection(("127.0.0.1", daemon.port), 200)
+    client.sendall(request.encode())
+    return client
+
+
+def read_all(client):
+    return client.makefile("rb").read()
+
+
+def let_pass(seconds):
+    deadline = time.monotonic() + seconds
+    wait_for(lambda: time.monotonic() > deadline, f"a limit of {seconds} s to pass", 2 * seconds)
+
+
+@slow
+def test_the_queue_of_queries_and_their_deadline(demo):
+    request = "GET /api/v1/job?hosts=gpu[001-100000] HTTP/1.0\r\n\r\n"
+    with ExitStack() as stack:
+        stack.callback(demo.process.send_signal, signal.SIGCONT)
+        demo.process.send_signal(signal.SIGSTOP)
+        waiting = [stack.enter_context(connect(demo, request)) for _ in range(200)]
+        demo.process.send_signal(signal.SIGCONT)
+        answer = b""
+        while b"too many queries" not in answer:
+            assert waiting, "every query was taken"
+            client = select.select(waiting, [], [])[0][0]
+            waiting.remove(client)
+            answer = read_all(client)
+        demo.process.send_signal(signal.SIGSTOP)
+        let_pass(16)
+        demo.process.send_signal(signal.SIGCONT)
+        assert any([b"stopped after 15 s" in read_all(client) for client in waiting])
+    assert demo.get("job?hosts=gpu001")["hosts"] == 1
+
+
+@slow
+def test_an_idle_connection(demo):
+    with connect(demo) as idle, connect(demo, "GET /api/v1/sum") as halfway:
+        assert read_all(idle) == read_all(halfway) == b""
+
+
+@slow
+def test_an_answer_that_is_read_too_slowly(tmp_path):
+    dump = write_fat_tree(tmp_path / "dump", 32, 16)
+    with Daemon(tmp_path, "--demo", "--from", dump, "--interval", 600) as daemon:
+        daemon.wait_until_ready()
+        with connect(daemon, "GET /api/v1/ports?limit=1000000 HTTP/1.0\r\n\r\n") as client:
+            reader = client.makefile("rb")
+            for _ in range(13):
+                assert len(reader.read(2 * MIB)) == 2 * MIB
+                let_pass(10)
+            rest = reader.read()
+        assert rest and not rest.endswith(b'"next":null}\n')

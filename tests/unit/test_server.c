@@ -1,7 +1,9 @@
 /* The HTTP server on loopback, with views that the test publishes itself. */
 #include "api/exposition.h"
 #include "api/server.h"
+#include "model/text.h"
 #include "scene.h"
+#include "sim/fat_tree.h"
 
 #include <curl/curl.h>
 #include <string.h>
@@ -186,6 +188,27 @@ static void test_paging_holds_while_the_list_changes(struct rig *rig, const void
     g_assert_cmpint(__builtin_popcount(seen), ==, SLOW_LINKS);
 }
 
+static void test_a_history_has_a_limit_of_points(struct rig *rig, const void *unused)
+{
+    g_autoptr(Scene) scene = scene_new(sim_fat_tree(4, 2, SPEED_NDR), "name = east interval = 1h");
+    scene_add_store(scene);
+    scene_sweep_times(scene, 30);
+    g_autofree char *database = scene_database_path(scene),
+                    *to = text_from_time(scene->seen->taken_at_us);
+    scene->view->database_path = database;
+    publish(rig, scene);
+    g_autoptr(GString) path = g_string_new(NULL);
+    g_string_printf(path,
+                    "/api/v1/ports/" GUID_FORMAT "/1/history?fabric=east&step=1&to=%s&last=100000",
+                    scene->seen->nodes[0].guid, to);
+    json_auto_t *history = json_loads(ask(rig, "GET", path->str, 200), 0, NULL);
+    g_assert_cmpuint(json_array_size(json_object_get(history, "points")), ==, 100000);
+    path->str[path->len - 1] = '1';
+    assert_contains(ask(rig, "GET", path->str, 400), "100000 points");
+    /* Its readers must close before the scene can remove its database. */
+    g_clear_pointer(&rig->server, server_free);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -195,6 +218,8 @@ int main(int argc, char **argv)
     g_test_add("/server/metrics", struct rig, NULL, set_up, test_metrics_keep_each_family_together,
                tear_down);
     g_test_add("/server/paging", struct rig, NULL, set_up, test_paging_holds_while_the_list_changes,
+               tear_down);
+    g_test_add("/server/points", struct rig, NULL, set_up, test_a_history_has_a_limit_of_points,
                tear_down);
     g_test_add_func("/server/kinds", test_fabrics_of_different_kinds_are_joined);
     g_test_add_func("/server/wildcard", test_a_wildcard_address_is_named_by_the_host);
