@@ -16,7 +16,7 @@ enum { MAX_INPUT_BYTES = 4096 };
 
 static struct scene *scene;
 static struct server *server;
-static char *database_path, *token_path;
+static char *database, *token_path;
 static struct sockaddr_in address;
 
 static void stop(void)
@@ -53,7 +53,7 @@ static void start(void)
     scene = scene_new(sim_fat_tree(4, 2, SPEED_NDR),
                       "listen = \"127.0.0.1:0\" http { allowed_origins = {\"https://a.test\"} }");
     make_history();
-    scene->view->database_path = database_path = scene_database_path(scene);
+    scene->view->database_path = database = scene_database_path(scene);
     token_path = g_build_filename(scene->folder, "read-token", NULL);
     g_file_set_contents_full(token_path, "a-token-that-only-reads", -1, 0, 0600, NULL);
     scene->config->http.read_token_file = g_strdup(token_path);

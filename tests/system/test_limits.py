@@ -221,6 +221,7 @@ def test_an_answer_that_is_read_too_slowly(tmp_path):
     with Daemon(tmp_path, "--demo", "--from", dump, "--interval", 600) as daemon:
         daemon.wait_until_ready()
         with connect(daemon, "GET /api/v1/ports?limit=1000000 HTTP/1.0\r\n\r\n") as client:
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 16)
             reader = client.makefile("rb")
             for _ in range(13):
                 assert len(reader.read(2 * MIB)) == 2 * MIB
