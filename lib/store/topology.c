@@ -78,8 +78,8 @@ static bool ports_differ(const struct snapshot *stored, uint32_t old, const stru
 static void write_nodes(struct database *database, const struct snapshot *stored,
                         const struct snapshot *now, int64_t at_us)
 {
-    for (const struct node *old = stored->nodes; old < stored->nodes + stored->known_node_count;
-         old++) {
+    for (uint32_t index = 0; index < stored->known_node_count; index++) {
+        const struct node *old = &stored->nodes[index];
         uint32_t node = snapshot_recall_node(now, old->guid);
         if (node == NO_INDEX || nodes_differ(old, &now->nodes[node]))
             database_run(database, "UPDATE node SET until = ? WHERE guid = ? AND until IS NULL",
