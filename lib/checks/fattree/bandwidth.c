@@ -24,12 +24,12 @@ static double link_gbps(const struct graph *graph, uint32_t port)
 static void pass_load_up(const struct layout *layout, uint32_t vertex, double *load)
 {
     unsigned uplinks = 0;
-    FOR_EDGES(edge, layout->graph, vertex)
-    if (layout_is_above(layout, edge->to, vertex))
-        uplinks += edge->live;
-    FOR_EDGES(edge, layout->graph, vertex)
-    if (edge->live && layout_is_above(layout, edge->to, vertex))
-        load[edge->to] += load[vertex] * edge->live / uplinks;
+    FOR_EDGES (edge, layout->graph, vertex)
+        if (layout_is_above(layout, edge->to, vertex))
+            uplinks += edge->live;
+    FOR_EDGES (edge, layout->graph, vertex)
+        if (edge->live && layout_is_above(layout, edge->to, vertex))
+            load[edge->to] += load[vertex] * edge->live / uplinks;
 }
 
 double *bandwidth_loads(const struct layout *layout)
@@ -37,8 +37,7 @@ double *bandwidth_loads(const struct layout *layout)
     double *load = g_new0(double, layout->graph->count);
     for (int rank = (int)layout->rank_count - 1; rank >= 0; rank--) {
         g_autoptr(GArray) switches = levels_list(layout->graph, layout->rank, rank);
-        FOR_LIST(vertex, switches)
-        {
+        FOR_LIST (vertex, switches) {
             load[vertex] += layout->graph->vertices[vertex].live_hosts;
             pass_load_up(layout, vertex, load);
         }
@@ -52,8 +51,7 @@ static void measure_switch(struct fattree_switch *measured, const struct layout 
 {
     const struct graph *graph = layout->graph;
     double to_hosts_gbps = 0, shares_above = 0;
-    FOR_PORTS(port, graph, vertex)
-    {
+    FOR_PORTS (port, graph, vertex) {
         uint32_t peer = graph->snapshot->ports[port].peer, far = graph_vertex_at(graph, peer);
         if (layout_is_above(layout, far, vertex)) {
             measured->uplinks++;
@@ -76,8 +74,7 @@ static void measure_switch(struct fattree_switch *measured, const struct layout 
 static void measure_group(const struct fattree *tree, struct fattree_group *group)
 {
     double downlink_gbps = 0, uplink_gbps = 0;
-    FOR_LIST(lower, group->lowers)
-    {
+    FOR_LIST (lower, group->lowers) {
         downlink_gbps += tree->switches[lower].downlink_gbps;
         uplink_gbps += tree->switches[lower].uplink_gbps;
     }
@@ -105,8 +102,7 @@ void bandwidth_measure(struct fattree *tree, const struct layout *layout)
     for (unsigned rank = 0; rank < layout->rank_count; rank++) {
         g_autoptr(GArray) switches = levels_list(layout->graph, layout->rank, rank);
         double boundary_gbps = 0;
-        FOR_LIST(vertex, switches)
-        {
+        FOR_LIST (vertex, switches) {
             measure_switch(&tree->switches[vertex], layout, vertex, load[vertex], share);
             boundary_gbps += tree->switches[vertex].uplink_gbps;
         }

@@ -76,8 +76,7 @@ static GArray *possible_moves(const struct matching *matching, unsigned cable)
     uint32_t near = cable_at(matching, cable)->port, ends[] = {near, far_port(matching, near)};
     for (size_t end = 0; end < G_N_ELEMENTS(ends); end++) {
         uint32_t vertex = graph_vertex_at(matching->graph, ends[end]);
-        FOR_LIST(index, list_of(matching->gaps_at, vertex))
-        {
+        FOR_LIST (index, list_of(matching->gaps_at, vertex)) {
             const struct gap *gap = gap_at(matching, index);
             struct move move = {cable, index, ends[end],
                                 gap->lower == vertex ? gap->upper : gap->lower};
@@ -92,8 +91,7 @@ static GArray *possible_moves(const struct matching *matching, unsigned cable)
 static bool find_counterpart(const struct matching *matching, const struct move *first,
                              struct move *second)
 {
-    FOR_LIST(cable, list_of(matching->cables_at, first->to))
-    {
+    FOR_LIST (cable, list_of(matching->cables_at, first->to)) {
         if (cable == first->cable || matching->cable_done[cable])
             continue;
         g_autoptr(GArray) moves = possible_moves(matching, cable);
@@ -215,8 +213,7 @@ static void report_uplinks(const struct matching *matching, uint32_t lower, cons
     const struct graph *graph = matching->graph;
     g_autoptr(GString) details = g_string_new(NULL);
     append_gaps(details, matching, gaps);
-    FOR_LIST(port, surplus)
-    {
+    FOR_LIST (port, surplus) {
         g_autofree char *near = finding_port_text(graph->snapshot, port);
         g_string_append_printf(details, "; the link from %s to %s is one too many", near,
                                graph_name(graph, far_switch(matching, port)));
@@ -232,16 +229,15 @@ static void report_uplinks(const struct matching *matching, uint32_t lower, cons
     finding->identifying_subjects = 1;
 
     uint32_t named = NO_INDEX;
-    FOR_LIST(index, gaps)
-    {
+    FOR_LIST (index, gaps) {
         const struct gap *gap = gap_at(matching, index);
         if (gap->lost_port != NO_INDEX)
             finding_add_link(finding, graph->snapshot, gap->lost_port);
         else if (gap->upper != named)
             wording_add_switch(finding, graph, named = gap->upper);
     }
-    FOR_LIST(port, surplus)
-    finding_add_link(finding, graph->snapshot, port);
+    FOR_LIST (port, surplus)
+        finding_add_link(finding, graph->snapshot, port);
 }
 
 static void report_unmatched(const struct matching *matching)

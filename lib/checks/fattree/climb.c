@@ -35,11 +35,10 @@ static int covered_group(const struct climb *climb, uint32_t vertex, unsigned *c
     const struct tier *below = climb->below;
     int found = NO_GROUP;
     unsigned groups = 0;
-    FOR_EDGES(edge, climb->graph, vertex)
-    if (below->side[edge->to] == SIDE_UPPER && below->group_of[edge->to] != NO_GROUP)
-        climb->votes[below->group_of[edge->to]]++;
-    FOR_EDGES(edge, climb->graph, vertex)
-    {
+    FOR_EDGES (edge, climb->graph, vertex)
+        if (below->side[edge->to] == SIDE_UPPER && below->group_of[edge->to] != NO_GROUP)
+            climb->votes[below->group_of[edge->to]]++;
+    FOR_EDGES (edge, climb->graph, vertex) {
         int group = below->group_of[edge->to];
         if (group == NO_GROUP)
             continue;
@@ -66,9 +65,9 @@ static bool is_inside_director(const struct graph *graph, uint32_t vertex,
     uint32_t upper = list_at(group->uppers, 0);
     if (!share_chassis(graph, vertex, upper))
         return false;
-    FOR_LIST(lower, group->lowers)
-    if (share_chassis(graph, lower, upper))
-        return false;
+    FOR_LIST (lower, group->lowers)
+        if (share_chassis(graph, lower, upper))
+            return false;
     return true;
 }
 
@@ -88,9 +87,9 @@ static bool belongs_below(const struct climb *climb, uint32_t vertex)
 
 static bool leads_to_hosts(const struct climb *climb, uint32_t vertex)
 {
-    FOR_EDGES(edge, climb->graph, vertex)
-    if (climb->height[edge->to] == NO_LEVEL && climb->graph->vertices[edge->to].hosts)
-        return true;
+    FOR_EDGES (edge, climb->graph, vertex)
+        if (climb->height[edge->to] == NO_LEVEL && climb->graph->vertices[edge->to].hosts)
+            return true;
     return climb->graph->vertices[vertex].hosts;
 }
 
@@ -99,10 +98,9 @@ static void drop_loose_uppers(struct climb *climb, const struct tier *tier,
                               const struct group *group)
 {
     struct tally usual = {0};
-    FOR_LIST(upper, group->uppers)
-    tally_add(&usual, tier_reach(tier, upper), tier_reach(tier, upper));
-    FOR_LIST(upper, group->uppers)
-    {
+    FOR_LIST (upper, group->uppers)
+        tally_add(&usual, tier_reach(tier, upper), tier_reach(tier, upper));
+    FOR_LIST (upper, group->uppers) {
         unsigned reach = levels_neighbours(climb->graph, climb->height, upper, climb->top);
         unsigned elsewhere = levels_neighbours(climb->graph, climb->height, upper, NO_LEVEL);
         if ((2 * reach <= usual.mode && elsewhere > reach) ||
@@ -115,9 +113,9 @@ static GArray *find_level_above(struct climb *climb)
 {
     int next = climb->top + 1;
     GArray *above = levels_step(climb->graph, climb->height, climb->summit, next);
-    FOR_LIST(vertex, above)
-    if (climb->below && belongs_below(climb, vertex))
-        climb->height[vertex] = SET_ASIDE;
+    FOR_LIST (vertex, above)
+        if (climb->below && belongs_below(climb, vertex))
+            climb->height[vertex] = SET_ASIDE;
     levels_prune(above, climb->height, next);
 
     g_autoptr(Tier) tier = tier_new(climb->graph, climb->summit, above);
@@ -137,14 +135,13 @@ static bool is_level(const struct climb *climb, const GArray *above)
         return above->len;
     unsigned linked = 0, with_hosts = 0;
     bool joins = false;
-    FOR_LIST(vertex, climb->summit)
-    {
+    FOR_LIST (vertex, climb->summit) {
         linked += levels_neighbours(climb->graph, climb->height, vertex, climb->top + 1) > 0;
         joins |= sets_find(climb->subtrees, vertex) !=
                  sets_find(climb->subtrees, list_at(climb->summit, 0));
     }
-    FOR_LIST(vertex, above)
-    with_hosts += leads_to_hosts(climb, vertex);
+    FOR_LIST (vertex, above)
+        with_hosts += leads_to_hosts(climb, vertex);
     return 2 * linked > climb->summit->len && (joins || with_hosts < above->len);
 }
 
@@ -153,10 +150,9 @@ static void note_group(struct climb *climb, unsigned number)
     const struct group *group = &climb->below->groups[number];
     uint32_t first = list_at(group->uppers, 0);
     climb->widest[number] = 0;
-    FOR_LIST(upper, group->uppers)
-    sets_join(climb->subtrees, upper, first);
-    FOR_LIST(lower, group->lowers)
-    {
+    FOR_LIST (upper, group->uppers)
+        sets_join(climb->subtrees, upper, first);
+    FOR_LIST (lower, group->lowers) {
         sets_join(climb->subtrees, lower, first);
         climb->widest[number] = MAX(climb->widest[number], (int)tier_reach(climb->below, lower));
     }
@@ -173,9 +169,9 @@ static bool ascend(struct climb *climb)
     for (unsigned group = 0; group < tier->group_count; group++)
         note_group(climb, group);
     /* One with nothing above it is not where it seemed to be: a root with hosts, perhaps. */
-    FOR_LIST(vertex, climb->summit)
-    if (tier->group_of[vertex] == NO_GROUP)
-        climb->height[vertex] = NO_LEVEL;
+    FOR_LIST (vertex, climb->summit)
+        if (tier->group_of[vertex] == NO_GROUP)
+            climb->height[vertex] = NO_LEVEL;
 
     g_array_unref(climb->summit);
     climb->summit = g_steal_pointer(&above);
@@ -190,8 +186,7 @@ static uint32_t main_subtree(const struct climb *climb)
     for (uint32_t vertex = 0; vertex < climb->graph->count; vertex++)
         hosts[sets_find(climb->subtrees, vertex)] += climb->graph->vertices[vertex].hosts;
     uint32_t best = NO_INDEX;
-    FOR_LIST(vertex, climb->summit)
-    {
+    FOR_LIST (vertex, climb->summit) {
         uint32_t subtree = sets_find(climb->subtrees, vertex);
         if (best == NO_INDEX || hosts[subtree] > hosts[best])
             best = subtree;
@@ -204,9 +199,9 @@ static bool is_star(const struct graph *graph, const GArray *leaves)
 {
     if (leaves->len != 1 || graph_degree(graph, list_at(leaves, 0)) != graph->count - 1)
         return false;
-    FOR_EDGES(edge, graph, list_at(leaves, 0))
-    if (!graph->vertices[edge->to].hosts)
-        return false;
+    FOR_EDGES (edge, graph, list_at(leaves, 0))
+        if (!graph->vertices[edge->to].hosts)
+            return false;
     return true;
 }
 
@@ -222,8 +217,7 @@ static void settle_root(struct twins *twins, int *rank, uint32_t vertex)
     twins_take_in_hand(twins, vertex);
     int other_rank = 2 - rank[vertex];
     double here = 0, there = 0;
-    FOR_LIST(other, twins->sharing)
-    {
+    FOR_LIST (other, twins->sharing) {
         if (rank[other] == rank[vertex])
             here = MAX(here, twins_likeness(twins, other));
         else if (rank[other] == other_rank &&
@@ -240,8 +234,8 @@ int *climb_to_roots(const struct graph *graph)
     g_autofree int *widest = graph_new_marks(graph, 0);
     g_autofree uint32_t *subtrees = sets_new(graph->count);
     struct climb climb = {graph, height, 0, leaves_find(graph), NULL, subtrees, widest, votes};
-    FOR_LIST(leaf, climb.summit)
-    height[leaf] = 0;
+    FOR_LIST (leaf, climb.summit)
+        height[leaf] = 0;
     if (!is_star(graph, climb.summit))
         while (climb.top < FATTREE_MAX_RANKS && ascend(&climb))
             continue;

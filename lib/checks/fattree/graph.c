@@ -12,9 +12,9 @@ bool graph_is_host(const struct graph *graph, uint32_t port)
 
 struct edge graph_edge(const struct graph *graph, uint32_t from, uint32_t to)
 {
-    FOR_EDGES(edge, graph, from)
-    if (edge->to == to)
-        return *edge;
+    FOR_EDGES (edge, graph, from)
+        if (edge->to == to)
+            return *edge;
     return (struct edge){to};
 }
 
@@ -32,8 +32,7 @@ static void add_link(struct vertex *vertex, uint32_t to, bool live)
 static void read_ports(struct graph *graph, uint32_t index)
 {
     struct vertex *vertex = &graph->vertices[index];
-    FOR_PORTS(at, graph, index)
-    {
+    FOR_PORTS (at, graph, index) {
         const struct port *port = &graph->snapshot->ports[at];
         uint32_t far = port_far_end(port), neighbour = graph_vertex_at(graph, far);
         bool live = port->peer != NO_INDEX;
@@ -109,8 +108,8 @@ int *graph_new_marks(const struct graph *graph, int initial)
 GArray *graph_present(const struct graph *graph, const GArray *vertices)
 {
     GArray *list = list_new();
-    FOR_LIST(vertex, vertices)
-    if (!graph->vertices[vertex].node->absent_at_us)
-        list_add(list, vertex);
+    FOR_LIST (vertex, vertices)
+        if (!graph->vertices[vertex].node->absent_at_us)
+            list_add(list, vertex);
     return list;
 }

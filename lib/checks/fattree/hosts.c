@@ -14,12 +14,12 @@ static void check_counts(const struct graph *graph, const GArray *lowers, unsign
 {
     g_autoptr(GArray) leaves = graph_present(graph, lowers);
     struct tally usual = {0};
-    FOR_LIST(leaf, leaves)
-    tally_add(&usual, graph->vertices[leaf].live_hosts, 1);
+    FOR_LIST (leaf, leaves)
+        tally_add(&usual, graph->vertices[leaf].live_hosts, 1);
     g_autoptr(GArray) uneven = list_new();
-    FOR_LIST(leaf, leaves)
-    if (!may_have_hosts(graph, leaf, usual.mode))
-        list_add(uneven, leaf);
+    FOR_LIST (leaf, leaves)
+        if (!may_have_hosts(graph, leaf, usual.mode))
+            list_add(uneven, leaf);
     if (!uneven->len)
         return;
 
@@ -29,12 +29,12 @@ static void check_counts(const struct graph *graph, const GArray *lowers, unsign
         "Neighborhood %u: lines with different number of downlinks (expected %2u downlinks): %s",
         neighborhood, usual.mode, names);
     finding->identifying_subjects = 1;
-    FOR_LIST(leaf, uneven)
-    wording_add_switch(finding, graph, leaf);
-    FOR_LIST(leaf, uneven)
-    FOR_PORTS(port, graph, leaf)
-    if (graph_is_host(graph, graph->snapshot->ports[port].lost_peer))
-        finding_add_link(finding, graph->snapshot, port);
+    FOR_LIST (leaf, uneven)
+        wording_add_switch(finding, graph, leaf);
+    FOR_LIST (leaf, uneven)
+        FOR_PORTS (port, graph, leaf)
+            if (graph_is_host(graph, graph->snapshot->ports[port].lost_peer))
+                finding_add_link(finding, graph->snapshot, port);
 }
 
 void hosts_check_counts(const struct layout *layout, GPtrArray *findings)
@@ -66,8 +66,7 @@ static gboolean check_flid(void *flid, void *ports, void *context)
     g_autoptr(GString) numbers = g_string_new(NULL);
     g_autoptr(GArray) examples = list_new();
     int last = NO_GROUP;
-    FOR_LIST(port, (GArray *)ports)
-    {
+    FOR_LIST (port, (GArray *)ports) {
         int neighborhood = layout_neighborhood(check->layout, graph_vertex_at(graph, port));
         if (neighborhood == last)
             continue;
@@ -79,8 +78,8 @@ static gboolean check_flid(void *flid, void *ports, void *context)
                                                "FLID=%u appears in the following neighborhoods: %s",
                                                GPOINTER_TO_UINT(flid), numbers->str);
         finding->identifying_subjects = 1;
-        FOR_LIST(port, (GArray *)ports)
-        finding_add_port(finding, graph->snapshot, port);
+        FOR_LIST (port, (GArray *)ports)
+            finding_add_port(finding, graph->snapshot, port);
     }
     return FALSE;
 }
@@ -94,8 +93,7 @@ static int compare_flids(const void *a, const void *b, void *unused)
 static unsigned note_flids(const struct graph *graph, uint32_t leaf, GTree *ports_by_flid)
 {
     unsigned without = graph->vertices[leaf].hosts;
-    FOR_PORTS(port, graph, leaf)
-    {
+    FOR_PORTS (port, graph, leaf) {
         void *flid = GUINT_TO_POINTER(flid_behind(graph, port));
         if (!flid)
             continue;
@@ -118,8 +116,8 @@ void hosts_check_flids(const struct layout *layout, GPtrArray *findings)
         g_tree_new_full(compare_flids, NULL, NULL, (GDestroyNotify)g_array_unref);
     unsigned without = 0;
     for (unsigned group = 0; group < lowest->group_count; group++)
-        FOR_LIST(leaf, lowest->groups[group].lowers)
-    without += note_flids(layout->graph, leaf, ports_by_flid);
+        FOR_LIST (leaf, lowest->groups[group].lowers)
+            without += note_flids(layout->graph, leaf, ports_by_flid);
 
     /* One value on every host is part of the subnet's own prefix. */
     if (without || g_tree_nnodes(ports_by_flid) > 1)

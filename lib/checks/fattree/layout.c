@@ -47,19 +47,18 @@ static unsigned count_ranks(const struct layout *layout)
 static unsigned count_uplinks(const struct layout *layout, uint32_t vertex)
 {
     unsigned count = 0;
-    FOR_EDGES(edge, layout->graph, vertex)
-    count += layout_is_above(layout, edge->to, vertex) ? edge->links : 0;
+    FOR_EDGES (edge, layout->graph, vertex)
+        count += layout_is_above(layout, edge->to, vertex) ? edge->links : 0;
     return count;
 }
 
 /* Whether some switch under this one has no way up but through switches with few uplinks. */
 static bool has_dependent(const struct layout *layout, uint32_t vertex, const int *has_few)
 {
-    FOR_EDGES(down, layout->graph, vertex)
-    {
+    FOR_EDGES (down, layout->graph, vertex) {
         bool depends = layout_is_above(layout, vertex, down->to);
-        FOR_EDGES(up, layout->graph, down->to)
-        depends &= !layout_is_above(layout, up->to, down->to) || has_few[up->to];
+        FOR_EDGES (up, layout->graph, down->to)
+            depends &= !layout_is_above(layout, up->to, down->to) || has_few[up->to];
         if (depends)
             return true;
     }
@@ -71,12 +70,12 @@ static void find_side_trees(struct layout *layout, int rank)
     g_autoptr(GArray) switches = levels_list(layout->graph, layout->rank, rank);
     g_autofree int *has_few = graph_new_marks(layout->graph, false);
     struct tally usual = {0};
-    FOR_LIST(vertex, switches)
-    tally_add(&usual, count_uplinks(layout, vertex), 1);
-    FOR_LIST(vertex, switches)
-    has_few[vertex] = tally_is_far_below(&usual, count_uplinks(layout, vertex));
-    FOR_LIST(vertex, switches)
-    layout->heads_side_tree[vertex] = has_few[vertex] && has_dependent(layout, vertex, has_few);
+    FOR_LIST (vertex, switches)
+        tally_add(&usual, count_uplinks(layout, vertex), 1);
+    FOR_LIST (vertex, switches)
+        has_few[vertex] = tally_is_far_below(&usual, count_uplinks(layout, vertex));
+    FOR_LIST (vertex, switches)
+        layout->heads_side_tree[vertex] = has_few[vertex] && has_dependent(layout, vertex, has_few);
 }
 
 /* Whether a switch that hangs below the leaves is rather a spine that has lost other links. */
@@ -110,8 +109,7 @@ static void form_tiers(struct layout *layout, int rank)
     g_autoptr(GArray) uppers = levels_list(graph, layout->rank, rank);
     g_autoptr(GArray) below = levels_list(graph, layout->rank, rank + 1);
     g_autoptr(GArray) lowers = list_new(), leaves = list_new();
-    FOR_LIST(vertex, below)
-    {
+    FOR_LIST (vertex, below) {
         bool is_high_leaf = rank + 2 < (int)layout->rank_count && graph->vertices[vertex].hosts &&
                             layout_is_leaf(layout, vertex);
         if (!layout->heads_side_tree[vertex])

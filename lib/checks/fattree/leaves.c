@@ -40,8 +40,8 @@ static unsigned weigh(const struct graph *graph, uint32_t vertex)
     if (graph->hosts)
         return graph->vertices[vertex].hosts;
     unsigned free_ports = graph->vertices[vertex].node->port_count;
-    FOR_EDGES(edge, graph, vertex)
-    free_ports -= edge->links;
+    FOR_EDGES (edge, graph, vertex)
+        free_ports -= edge->links;
     return free_ports + 1;
 }
 
@@ -49,8 +49,7 @@ static void weigh_family(struct search *search, uint32_t vertex)
 {
     search->family[vertex] = search->close_family[vertex] = search->weight[vertex];
     twins_take_in_hand(search->twins, vertex);
-    FOR_LIST(other, search->twins->sharing)
-    {
+    FOR_LIST (other, search->twins->sharing) {
         if (twins_match(search->twins, other))
             search->family[vertex] += search->weight[other];
         if (twins_likeness(search->twins, other) == 1)
@@ -69,12 +68,11 @@ static bool is_outweighed(struct search *search, uint32_t vertex, bool is_full)
     double bearable = (is_full ? 3 : 1.5) * family[vertex];
     unsigned against = 0;
     twins_take_in_hand(search->twins, vertex);
-    FOR_EDGES(first, search->graph, vertex)
-    {
+    FOR_EDGES (first, search->graph, vertex) {
         double rival = 0;
-        FOR_EDGES(second, search->graph, first->to)
-        if (!twins_match(search->twins, second->to))
-            rival = MAX(rival, family[second->to]);
+        FOR_EDGES (second, search->graph, first->to)
+            if (!twins_match(search->twins, second->to))
+                rival = MAX(rival, family[second->to]);
         against += rival > bearable;
     }
     /* One neighbour may say so only because of a crossed cable. */
@@ -85,18 +83,18 @@ static bool is_outweighed(struct search *search, uint32_t vertex, bool is_full)
 static bool fits_beside(const struct choice *choice, const struct graph *graph, uint32_t vertex)
 {
     unsigned against = 0;
-    FOR_EDGES(edge, graph, vertex)
-    against += choice->leaf_side[edge->to] && choice->claims[edge->to] < SURE_CLAIMS;
+    FOR_EDGES (edge, graph, vertex)
+        against += choice->leaf_side[edge->to] && choice->claims[edge->to] < SURE_CLAIMS;
     return 2 * against <= graph_degree(graph, vertex);
 }
 
 static void accept_leaf(struct choice *choice, const struct graph *graph, uint32_t leaf)
 {
     choice->leaf_side[leaf] = true;
-    FOR_EDGES(first, graph, leaf)
-    if (++choice->claims[first->to] == SURE_CLAIMS)
-        FOR_EDGES(second, graph, first->to)
-    choice->leaf_side[second->to] = true;
+    FOR_EDGES (first, graph, leaf)
+        if (++choice->claims[first->to] == SURE_CLAIMS)
+            FOR_EDGES (second, graph, first->to)
+                choice->leaf_side[second->to] = true;
 }
 
 static GArray *choose(struct search *search, const GArray *heaviest_first)
@@ -106,8 +104,7 @@ static GArray *choose(struct search *search, const GArray *heaviest_first)
     struct choice choice = {claims, leaf_side};
     GArray *leaves = list_new();
     unsigned usual_hosts = leaves_usual_hosts(graph);
-    FOR_LIST(vertex, heaviest_first)
-    {
+    FOR_LIST (vertex, heaviest_first) {
         bool is_full = 4 * graph->vertices[vertex].hosts > 3 * usual_hosts;
         bool is_heavy = 2 * search->family[vertex] > search->family[list_at(heaviest_first, 0)];
         if ((is_full || is_heavy) && fits_beside(&choice, graph, vertex) &&
@@ -134,8 +131,8 @@ GArray *leaves_find(const struct graph *graph)
         if (weight[vertex] > 0)
             list_add(candidates, vertex);
     }
-    FOR_LIST(vertex, candidates)
-    weigh_family(&search, vertex);
+    FOR_LIST (vertex, candidates)
+        weigh_family(&search, vertex);
     list_sort_by(candidates, family);
     return choose(&search, candidates);
 }

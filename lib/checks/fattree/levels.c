@@ -12,17 +12,17 @@ GArray *levels_list(const struct graph *graph, const int *level, int number)
 unsigned levels_neighbours(const struct graph *graph, const int *level, uint32_t vertex, int number)
 {
     unsigned count = 0;
-    FOR_EDGES(edge, graph, vertex)
-    count += level[edge->to] == number;
+    FOR_EDGES (edge, graph, vertex)
+        count += level[edge->to] == number;
     return count;
 }
 
 void levels_prune(GArray *list, const int *level, int number)
 {
     unsigned kept = 0;
-    FOR_LIST(vertex, list)
-    if (level[vertex] == number)
-        g_array_index(list, uint32_t, kept++) = vertex;
+    FOR_LIST (vertex, list)
+        if (level[vertex] == number)
+            g_array_index(list, uint32_t, kept++) = vertex;
     g_array_set_size(list, kept);
 }
 
@@ -36,10 +36,8 @@ static double doubt(const struct graph *graph, const int *level, uint32_t vertex
 GArray *levels_step(const struct graph *graph, int *level, const GArray *from, int number)
 {
     GArray *reached = list_new();
-    FOR_LIST(vertex, from)
-    {
-        FOR_EDGES(edge, graph, vertex)
-        {
+    FOR_LIST (vertex, from) {
+        FOR_EDGES (edge, graph, vertex) {
             if (level[edge->to] == NO_LEVEL) {
                 level[edge->to] = number;
                 list_add(reached, edge->to);
@@ -48,12 +46,13 @@ GArray *levels_step(const struct graph *graph, int *level, const GArray *from, i
     }
     /* The most doubtful go first, which may clear the rest. */
     g_autofree double *doubts = g_new(double, graph->count);
-    FOR_LIST(vertex, reached)
-    doubts[vertex] = doubt(graph, level, vertex);
+    FOR_LIST (vertex, reached)
+        doubts[vertex] = doubt(graph, level, vertex);
     list_sort_by(reached, doubts);
-    FOR_LIST(vertex, reached)
-    if (doubt(graph, level, vertex) > 0.5 && levels_neighbours(graph, level, vertex, number) > 1)
-        level[vertex] = NO_LEVEL;
+    FOR_LIST (vertex, reached)
+        if (doubt(graph, level, vertex) > 0.5 &&
+            levels_neighbours(graph, level, vertex, number) > 1)
+            level[vertex] = NO_LEVEL;
     levels_prune(reached, level, number);
     return reached;
 }

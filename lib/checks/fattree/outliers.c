@@ -9,10 +9,10 @@ enum { UPPERS_BEYOND_CHANCE = 3 };
 
 static bool has_lost_uplink(const struct tier *tier, uint32_t lower)
 {
-    FOR_EDGES(edge, tier->graph, lower)
-    if (tier_spans(tier, lower, edge->to) && edge->live < edge->links &&
-        !tier->graph->vertices[edge->to].node->absent_at_us)
-        return true;
+    FOR_EDGES (edge, tier->graph, lower)
+        if (tier_spans(tier, lower, edge->to) && edge->live < edge->links &&
+            !tier->graph->vertices[edge->to].node->absent_at_us)
+            return true;
     return false;
 }
 
@@ -21,9 +21,9 @@ static bool is_evenly_spread(const struct tier *tier, uint32_t lower, unsigned u
                              unsigned usual)
 {
     unsigned uppers = tier->groups[tier->group_of[lower]].uppers->len;
-    FOR_EDGES(edge, tier->graph, lower)
-    if (tier_spans(tier, lower, edge->to) && edge->live * uppers != uplinks)
-        return false;
+    FOR_EDGES (edge, tier->graph, lower)
+        if (tier_spans(tier, lower, edge->to) && edge->live * uppers != uplinks)
+            return false;
     return uppers >= UPPERS_BEYOND_CHANCE && usual % uppers == 0 &&
            tier_reach(tier, lower) == uppers;
 }
@@ -34,14 +34,12 @@ GArray *outliers_set_apart(const struct tier *tier, const GArray *lowers, const 
     const struct graph *graph = tier->graph;
     struct tally usual = {0};
     double heaviest = 0;
-    FOR_LIST(lower, lowers)
-    {
+    FOR_LIST (lower, lowers) {
         tally_add(&usual, uplinks[lower], 1);
         heaviest = MAX(heaviest, load[lower]);
     }
     GArray *rest = list_new();
-    FOR_LIST(lower, lowers)
-    {
+    FOR_LIST (lower, lowers) {
         unsigned count = uplinks[lower];
         bool is_small = tally_is_far_below(&usual, count) && 2 * load[lower] <= heaviest;
         bool is_apart =
@@ -63,9 +61,9 @@ GArray *outliers_set_apart(const struct tier *tier, const GArray *lowers, const 
 static void add_lost_links(struct finding *finding, const struct graph *graph, uint32_t vertex,
                            uint32_t far)
 {
-    FOR_PORTS(port, graph, vertex)
-    if (graph_vertex_at(graph, graph->snapshot->ports[port].lost_peer) == far)
-        finding_add_link(finding, graph->snapshot, port);
+    FOR_PORTS (port, graph, vertex)
+        if (graph_vertex_at(graph, graph->snapshot->ports[port].lost_peer) == far)
+            finding_add_link(finding, graph->snapshot, port);
 }
 
 static void report_short_upper(const struct pattern *pattern, uint32_t upper, GPtrArray *findings)
@@ -73,8 +71,7 @@ static void report_short_upper(const struct pattern *pattern, uint32_t upper, GP
     const struct graph *graph = pattern->tier->graph;
     g_autoptr(GArray) lacking = list_new();
     unsigned downlinks = 0;
-    FOR_LIST(lower, pattern->lowers)
-    {
+    FOR_LIST (lower, pattern->lowers) {
         unsigned live = graph_edge(graph, upper, lower).live;
         downlinks += live;
         if (live + pattern_unknown_links(graph, upper, lower) < pattern->usual_links)
@@ -89,8 +86,7 @@ static void report_short_upper(const struct pattern *pattern, uint32_t upper, GP
         downlinks, text_plural(downlinks), pattern->usual_links * pattern->lowers->len, names);
     wording_add_switch(finding, graph, upper);
     finding->identifying_subjects = 1;
-    FOR_LIST(lower, lacking)
-    {
+    FOR_LIST (lower, lacking) {
         wording_add_switch(finding, graph, lower);
         add_lost_links(finding, graph, upper, lower);
     }
@@ -101,10 +97,10 @@ static void report_unlinked_pairs(const struct pattern *pattern, GPtrArray *find
 {
     const struct graph *graph = pattern->tier->graph;
     g_autoptr(GArray) partial = list_new();
-    FOR_LIST(lower, pattern->lowers)
-    if (tier_reach(pattern->tier, lower) < pattern->uppers->len &&
-        !graph_unknown_ports(graph, lower))
-        list_add(partial, lower);
+    FOR_LIST (lower, pattern->lowers)
+        if (tier_reach(pattern->tier, lower) < pattern->uppers->len &&
+            !graph_unknown_ports(graph, lower))
+            list_add(partial, lower);
     if (!partial->len)
         return;
     g_autofree char *names = wording_names(graph, partial);
@@ -115,8 +111,8 @@ static void report_unlinked_pairs(const struct pattern *pattern, GPtrArray *find
                      graph_name(graph, list_at(pattern->uppers, 0)), pattern->uppers->len, names);
     wording_add_switch(finding, graph, list_at(pattern->uppers, 0));
     finding->identifying_subjects = 1;
-    FOR_LIST(lower, partial)
-    wording_add_switch(finding, graph, lower);
+    FOR_LIST (lower, partial)
+        wording_add_switch(finding, graph, lower);
 }
 
 void outliers_judge_uppers(const struct pattern *pattern, GPtrArray *findings)
@@ -125,9 +121,9 @@ void outliers_judge_uppers(const struct pattern *pattern, GPtrArray *findings)
         report_unlinked_pairs(pattern, findings);
         return;
     }
-    FOR_LIST(upper, pattern->uppers)
-    if (pattern->wanted[upper] == UNJUDGED)
-        report_short_upper(pattern, upper, findings);
+    FOR_LIST (upper, pattern->uppers)
+        if (pattern->wanted[upper] == UNJUDGED)
+            report_short_upper(pattern, upper, findings);
 }
 
 void outliers_judge_cut_off(const struct layout *layout, uint32_t vertex, GPtrArray *findings)
@@ -137,9 +133,9 @@ void outliers_judge_cut_off(const struct layout *layout, uint32_t vertex, GPtrAr
         graph_unknown_ports(graph, vertex))
         return;
     /* One that lost them to switches still there is judged in its group. */
-    FOR_EDGES(edge, graph, vertex)
-    if (layout_is_above(layout, edge->to, vertex))
-        return;
+    FOR_EDGES (edge, graph, vertex)
+        if (layout_is_above(layout, edge->to, vertex))
+            return;
     struct finding *finding = findings_add(findings, FATTREE_UNEVEN_UPLINKS, SEVERITY_WARNING,
                                            "%s has no uplinks", graph_name(graph, vertex));
     wording_add_switch(finding, graph, vertex);

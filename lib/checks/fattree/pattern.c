@@ -17,8 +17,7 @@ unsigned pattern_port_votes(const struct pattern *pattern, uint32_t vertex, unsi
 {
     const struct graph *graph = pattern->tier->graph;
     unsigned votes = 0;
-    FOR_PORTS(port, graph, vertex)
-    {
+    FOR_PORTS (port, graph, vertex) {
         uint32_t peer = graph->snapshot->ports[port].peer, far = graph_vertex_at(graph, peer);
         votes += far != NO_INDEX && tier_spans(pattern->tier, vertex, far) &&
                  graph->snapshot->ports[peer].number == number;
@@ -31,10 +30,10 @@ static unsigned usual_bundle(const struct pattern *pattern)
     if (pattern->usual_uplinks && pattern->usual_uplinks % pattern->uppers->len == 0)
         return pattern->usual_uplinks / pattern->uppers->len;
     struct tally bundles = {0};
-    FOR_LIST(lower, pattern->lowers)
-    FOR_EDGES(edge, pattern->tier->graph, lower)
-    if (edge->live && tier_spans(pattern->tier, lower, edge->to))
-        tally_add(&bundles, edge->live, 1);
+    FOR_LIST (lower, pattern->lowers)
+        FOR_EDGES (edge, pattern->tier->graph, lower)
+            if (edge->live && tier_spans(pattern->tier, lower, edge->to))
+                tally_add(&bundles, edge->live, 1);
     return bundles.mode;
 }
 
@@ -43,8 +42,7 @@ static int draw_wanted(const struct pattern *pattern, GHashTable *lowers, uint32
 {
     struct tally links = {0};
     unsigned linked = 0, total = 0, most_from_fuller = 0, usual = pattern->usual_links;
-    FOR_EDGES(edge, pattern->tier->graph, upper)
-    {
+    FOR_EDGES (edge, pattern->tier->graph, upper) {
         if (!edge->live || !g_hash_table_contains(lowers, GUINT_TO_POINTER(edge->to)))
             continue;
         linked++;
@@ -67,8 +65,7 @@ static unsigned departures(const struct pattern *pattern, uint32_t lower)
 {
     const struct tier *tier = pattern->tier;
     int count = pattern->wanted_total;
-    FOR_EDGES(edge, tier->graph, lower)
-    {
+    FOR_EDGES (edge, tier->graph, lower) {
         if (!tier_spans(tier, lower, edge->to) || tier->group_of[edge->to] != tier->group_of[lower])
             continue;
         int wanted = pattern->wanted[edge->to];
@@ -82,14 +79,13 @@ static unsigned departures(const struct pattern *pattern, uint32_t lower)
 static bool is_followed(const struct pattern *pattern, bool counts_differ)
 {
     unsigned unwanted = 0;
-    FOR_LIST(upper, pattern->uppers)
-    unwanted += pattern->wanted[upper] < 1;
+    FOR_LIST (upper, pattern->uppers)
+        unwanted += pattern->wanted[upper] < 1;
     if (2 * unwanted > pattern->uppers->len)
         return false;
 
     unsigned followers = 0, total = 0, lowers = pattern->lowers->len;
-    FOR_LIST(lower, pattern->lowers)
-    {
+    FOR_LIST (lower, pattern->lowers) {
         unsigned count = departures(pattern, lower);
         followers += !count;
         total += count;
@@ -107,8 +103,7 @@ void pattern_draw(struct pattern *pattern)
 {
     g_autoptr(GHashTable) members = g_hash_table_new(NULL, NULL);
     struct tally uplinks = {0};
-    FOR_LIST(lower, pattern->lowers)
-    {
+    FOR_LIST (lower, pattern->lowers) {
         g_hash_table_add(members, GUINT_TO_POINTER(lower));
         tally_add(&uplinks, pattern->uplinks[lower], 1);
     }
@@ -116,8 +111,7 @@ void pattern_draw(struct pattern *pattern)
 
     pattern->usual_links = usual_bundle(pattern);
     pattern->is_uniform = true;
-    FOR_LIST(upper, pattern->uppers)
-    {
+    FOR_LIST (upper, pattern->uppers) {
         int wanted = pattern->wanted[upper] = draw_wanted(pattern, members, upper);
         if (wanted != UNJUDGED) {
             pattern->wanted_total += wanted;

@@ -56,8 +56,7 @@ static void read_leaf(struct rails *rails, uint32_t leaf)
     const struct graph *graph = rails->layout->graph;
     struct adapter adapters[NODE_MAX_PORTS];
     unsigned count = 0;
-    FOR_PORTS(port, graph, leaf)
-    {
+    FOR_PORTS (port, graph, leaf) {
         adapters[count] = (struct adapter){leaf, port};
         count += read_adapter(rails, &adapters[count]);
     }

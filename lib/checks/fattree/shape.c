@@ -20,11 +20,11 @@ static unsigned count_off_pattern(const struct tier *tier)
     unsigned count = 0;
     for (unsigned number = 0; number < tier->group_count; number++) {
         const struct group *group = &tier->groups[number];
-        FOR_LIST(lower, group->lowers)
-        {
+        FOR_LIST (lower, group->lowers) {
             count += group->uppers->len - tier_reach(tier, lower);
-            FOR_EDGES(edge, tier->graph, lower)
-            count += tier_spans(tier, lower, edge->to) && tier->group_of[edge->to] != (int)number;
+            FOR_EDGES (edge, tier->graph, lower)
+                count +=
+                    tier_spans(tier, lower, edge->to) && tier->group_of[edge->to] != (int)number;
         }
     }
     return count;
@@ -37,8 +37,8 @@ static struct measures measure(const struct layout *layout)
     unsigned usual_hosts = leaves_usual_hosts(graph);
     for (uint32_t vertex = 0; vertex < graph->count; vertex++) {
         unsigned forbidden = 0;
-        FOR_EDGES(edge, graph, vertex)
-        forbidden += layout_forbids_link(layout, vertex, edge->to);
+        FOR_EDGES (edge, graph, vertex)
+            forbidden += layout_forbids_link(layout, vertex, edge->to);
         measures.pairs += graph_degree(graph, vertex);
         measures.forbidden_pairs += forbidden;
         if (layout->rank[vertex] == FATTREE_NO_RANK) {

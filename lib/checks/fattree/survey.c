@@ -31,8 +31,7 @@ static void survey_ranks(struct survey *survey, uint32_t vertex)
 {
     const struct layout *layout = survey->layout;
     const struct graph *graph = layout->graph;
-    FOR_PORTS(port, graph, vertex)
-    {
+    FOR_PORTS (port, graph, vertex) {
         uint32_t far = neighbour_at(graph, port);
         if (far == NO_INDEX)
             continue;
@@ -67,9 +66,9 @@ static void add_gaps(struct survey *survey, const struct pattern *pattern, struc
     if (count <= 0)
         return;
     g_autoptr(GArray) lost = list_new(), unused = list_new();
-    FOR_PORTS(port, graph, gap.lower)
-    if (suits_gap(pattern, port, gap.upper))
-        list_add(graph->snapshot->ports[port].lost_peer != NO_INDEX ? lost : unused, port);
+    FOR_PORTS (port, graph, gap.lower)
+        if (suits_gap(pattern, port, gap.upper))
+            list_add(graph->snapshot->ports[port].lost_peer != NO_INDEX ? lost : unused, port);
     for (unsigned i = 0; i < (unsigned)count; i++) {
         gap.lost_port = i < lost->len ? list_at(lost, i) : NO_INDEX;
         gap.free_port = i >= lost->len && i - lost->len < unused->len
@@ -110,8 +109,7 @@ static void compare_with_pattern(struct survey *survey, const struct pattern *pa
         tier_reach(pattern->tier, lower) == pattern->uppers->len)
         return;
     survey->expected[lower] = pattern->wanted_total;
-    FOR_LIST(upper, pattern->uppers)
-    {
+    FOR_LIST (upper, pattern->uppers) {
         int wanted = pattern->wanted[upper], live = graph_edge(graph, lower, upper).live;
         if (wanted == UNJUDGED)
             survey->expected[lower] += live;
@@ -137,15 +135,14 @@ static void compare_with_count(struct survey *survey, const struct pattern *patt
 static bool also_serves(const struct tier *tier, uint32_t lower, int group)
 {
     unsigned reach = 0;
-    FOR_EDGES(edge, tier->graph, lower)
-    reach += tier_spans(tier, lower, edge->to) && tier->group_of[edge->to] == group;
+    FOR_EDGES (edge, tier->graph, lower)
+        reach += tier_spans(tier, lower, edge->to) && tier->group_of[edge->to] == group;
     return reach > 1 && reach == tier->groups[group].uppers->len;
 }
 
 static void find_strays(struct survey *survey, const struct tier *tier, uint32_t lower)
 {
-    FOR_PORTS(port, tier->graph, lower)
-    {
+    FOR_PORTS (port, tier->graph, lower) {
         uint32_t far = neighbour_at(tier->graph, port);
         if (far == NO_INDEX || !tier_spans(tier, lower, far))
             continue;
@@ -170,8 +167,7 @@ static void survey_group(const struct surveying *work, const struct tier *tier,
     pattern_draw(&pattern);
     if (of_high_leaves && !pattern.is_followed)
         return;
-    FOR_LIST(lower, lowers)
-    {
+    FOR_LIST (lower, lowers) {
         if (pattern.is_followed)
             compare_with_pattern(survey, &pattern, lower);
         else

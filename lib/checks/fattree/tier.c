@@ -15,9 +15,9 @@ struct forming {
 unsigned tier_reach(const struct tier *tier, uint32_t vertex)
 {
     unsigned reach = 0;
-    FOR_EDGES(edge, tier->graph, vertex)
-    reach +=
-        tier_spans(tier, vertex, edge->to) && tier->group_of[edge->to] == tier->group_of[vertex];
+    FOR_EDGES (edge, tier->graph, vertex)
+        reach += tier_spans(tier, vertex, edge->to) &&
+                 tier->group_of[edge->to] == tier->group_of[vertex];
     return reach;
 }
 
@@ -25,8 +25,7 @@ unsigned tier_reach(const struct tier *tier, uint32_t vertex)
 static uint64_t signature(const struct tier *tier, uint32_t vertex)
 {
     uint64_t sum = 0;
-    FOR_EDGES(edge, tier->graph, vertex)
-    {
+    FOR_EDGES (edge, tier->graph, vertex) {
         uint64_t mixed = (((uint64_t)edge->to << 8) + edge->links) * 0x9e3779b97f4a7c15;
         if (tier_spans(tier, vertex, edge->to))
             sum += mixed * (mixed >> 29);
@@ -38,8 +37,7 @@ static uint64_t signature(const struct tier *tier, uint32_t vertex)
 static double tidiness(const struct tier *tier, uint32_t lower)
 {
     unsigned links = 0, neighbours = 0, largest = 0;
-    FOR_EDGES(edge, tier->graph, lower)
-    {
+    FOR_EDGES (edge, tier->graph, lower) {
         if (tier_spans(tier, lower, edge->to)) {
             links += edge->links;
             neighbours++;
@@ -53,15 +51,13 @@ static double tidiness(const struct tier *tier, uint32_t lower)
 static GArray *soundest_first(const struct tier *tier, const GArray *lowers)
 {
     g_autoptr(GHashTable) alike = guid_table_new(NULL);
-    FOR_LIST(lower, lowers)
-    {
+    FOR_LIST (lower, lowers) {
         void *key = GUID_KEY(signature(tier, lower));
         unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(alike, key));
         g_hash_table_insert(alike, key, GUINT_TO_POINTER(count + 1));
     }
     g_autofree double *soundness = g_new(double, tier->graph->count);
-    FOR_LIST(lower, lowers)
-    {
+    FOR_LIST (lower, lowers) {
         void *count = g_hash_table_lookup(alike, GUID_KEY(signature(tier, lower)));
         soundness[lower] = GPOINTER_TO_UINT(count) * 256.0 + tidiness(tier, lower);
     }
@@ -102,19 +98,18 @@ static bool vote(struct forming *forming, uint32_t vertex)
 {
     const struct tier *tier = forming->tier;
     int own = tier->group_of[vertex], best = own;
-    FOR_EDGES(edge, tier->graph, vertex)
-    if (tier_spans(tier, vertex, edge->to) && tier->group_of[edge->to] != NO_GROUP)
-        forming->votes[tier->group_of[edge->to]] += edge->links;
-    FOR_EDGES(edge, tier->graph, vertex)
-    {
+    FOR_EDGES (edge, tier->graph, vertex)
+        if (tier_spans(tier, vertex, edge->to) && tier->group_of[edge->to] != NO_GROUP)
+            forming->votes[tier->group_of[edge->to]] += edge->links;
+    FOR_EDGES (edge, tier->graph, vertex) {
         int group = tier->group_of[edge->to];
         if (tier_spans(tier, vertex, edge->to) && group != NO_GROUP &&
             beats(forming, vertex, group, best))
             best = group;
     }
-    FOR_EDGES(edge, tier->graph, vertex)
-    if (tier->group_of[edge->to] != NO_GROUP)
-        forming->votes[tier->group_of[edge->to]] = 0;
+    FOR_EDGES (edge, tier->graph, vertex)
+        if (tier->group_of[edge->to] != NO_GROUP)
+            forming->votes[tier->group_of[edge->to]] = 0;
     assign(forming, vertex, best);
     return best != own;
 }
@@ -124,18 +119,18 @@ static void found_or_join(struct forming *forming, uint32_t lower)
 {
     struct tier *tier = forming->tier;
     int balance = 0;
-    FOR_EDGES(edge, tier->graph, lower)
-    if (tier_spans(tier, lower, edge->to))
-        balance += tier->group_of[edge->to] == NO_GROUP ? edge->links : -edge->links;
+    FOR_EDGES (edge, tier->graph, lower)
+        if (tier_spans(tier, lower, edge->to))
+            balance += tier->group_of[edge->to] == NO_GROUP ? edge->links : -edge->links;
     if (balance <= 0) {
         vote(forming, lower);
         return;
     }
     int group = tier->group_count++;
     assign(forming, lower, group);
-    FOR_EDGES(edge, tier->graph, lower)
-    if (tier_spans(tier, lower, edge->to) && tier->group_of[edge->to] == NO_GROUP)
-        assign(forming, edge->to, group);
+    FOR_EDGES (edge, tier->graph, lower)
+        if (tier_spans(tier, lower, edge->to) && tier->group_of[edge->to] == NO_GROUP)
+            assign(forming, edge->to, group);
 }
 
 static void settle(struct forming *forming)
@@ -143,10 +138,10 @@ static void settle(struct forming *forming)
     bool moved = true;
     for (unsigned round = 0; moved && round < VOTING_ROUNDS; round++) {
         moved = false;
-        FOR_LIST(upper, forming->uppers)
-        moved |= vote(forming, upper);
-        FOR_LIST(lower, forming->lowers)
-        moved |= vote(forming, lower);
+        FOR_LIST (upper, forming->uppers)
+            moved |= vote(forming, upper);
+        FOR_LIST (lower, forming->lowers)
+            moved |= vote(forming, lower);
     }
 }
 
@@ -187,11 +182,11 @@ static void list_members(struct tier *tier)
 
 static void list_strays(const struct tier *tier, const GArray *members, GArray *far_groups)
 {
-    FOR_LIST(member, members)
-    FOR_EDGES(edge, tier->graph, member)
-    if (tier_spans(tier, member, edge->to) && tier->group_of[edge->to] != NO_GROUP &&
-        tier->group_of[edge->to] != tier->group_of[member])
-        list_add(far_groups, tier->group_of[edge->to]);
+    FOR_LIST (member, members)
+        FOR_EDGES (edge, tier->graph, member)
+            if (tier_spans(tier, member, edge->to) && tier->group_of[edge->to] != NO_GROUP &&
+                tier->group_of[edge->to] != tier->group_of[member])
+                list_add(far_groups, tier->group_of[edge->to]);
 }
 
 /* The group that this one is tied to by too many links for them to be mistakes, or NO_GROUP. */
@@ -201,17 +196,17 @@ static int entangled_with(const struct forming *forming, const struct group *gro
     list_strays(forming->tier, group->lowers, strays);
     list_strays(forming->tier, group->uppers, strays);
     unsigned inside = 0;
-    FOR_LIST(lower, group->lowers)
-    inside += tier_reach(forming->tier, lower);
+    FOR_LIST (lower, group->lowers)
+        inside += tier_reach(forming->tier, lower);
     if (strays->len <= MAX(STRAYS_ALWAYS_FAULTS, inside / 2))
         return NO_GROUP;
 
     uint32_t closest = list_at(strays, 0);
-    FOR_LIST(other, strays)
-    if (++forming->votes[other] > forming->votes[closest])
-        closest = other;
-    FOR_LIST(other, strays)
-    forming->votes[other] = 0;
+    FOR_LIST (other, strays)
+        if (++forming->votes[other] > forming->votes[closest])
+            closest = other;
+    FOR_LIST (other, strays)
+        forming->votes[other] = 0;
     return closest;
 }
 
@@ -239,18 +234,18 @@ struct tier *tier_new(const struct graph *graph, const GArray *lowers, const GAr
     struct tier *tier = g_new(struct tier, 1);
     *tier = (struct tier){graph, .side = graph_new_marks(graph, SIDE_NEITHER),
                           .group_of = graph_new_marks(graph, NO_GROUP)};
-    FOR_LIST(lower, lowers)
-    tier->side[lower] = SIDE_LOWER;
-    FOR_LIST(upper, uppers)
-    tier->side[upper] = SIDE_UPPER;
+    FOR_LIST (lower, lowers)
+        tier->side[lower] = SIDE_LOWER;
+    FOR_LIST (upper, uppers)
+        tier->side[upper] = SIDE_UPPER;
 
     g_autofree int *votes = graph_new_marks(graph, 0);
     g_autofree int *lower_count = graph_new_marks(graph, 0);
     g_autofree int *upper_count = graph_new_marks(graph, 0);
     struct forming forming = {tier, lowers, uppers, votes, lower_count, upper_count};
     g_autoptr(GArray) founders = soundest_first(tier, lowers);
-    FOR_LIST(lower, founders)
-    found_or_join(&forming, lower);
+    FOR_LIST (lower, founders)
+        found_or_join(&forming, lower);
     settle(&forming);
     do
         list_members(tier);

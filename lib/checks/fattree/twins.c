@@ -13,14 +13,14 @@ void twins_clear(struct twins *twins)
 
 void twins_take_in_hand(struct twins *twins, uint32_t vertex)
 {
-    FOR_LIST(other, twins->sharing)
-    twins->shared[other] = 0;
+    FOR_LIST (other, twins->sharing)
+        twins->shared[other] = 0;
     g_array_set_size(twins->sharing, 0);
     twins->in_hand = vertex;
-    FOR_EDGES(first, twins->graph, vertex)
-    FOR_EDGES(second, twins->graph, first->to)
-    if (second->to != vertex && !twins->shared[second->to]++)
-        list_add(twins->sharing, second->to);
+    FOR_EDGES (first, twins->graph, vertex)
+        FOR_EDGES (second, twins->graph, first->to)
+            if (second->to != vertex && !twins->shared[second->to]++)
+                list_add(twins->sharing, second->to);
 }
 
 bool twins_match(const struct twins *twins, uint32_t other)
