@@ -1,6 +1,7 @@
 """A live sweep of a 2,024-node Omni-Path fabric, through libopamgt and the mock manager."""
 import opa_mock_fe
 import opa_tools
+from certificates import write_certificate
 from measure import Bench
 from opa_mock_fe import MockFe
 from places import BUILD
@@ -13,7 +14,7 @@ def run(bench: Bench) -> None:
         print("  skipped: this build has no libopamgt")
         return
     folder = bench.scratch()
-    certificate, key = opa_mock_fe.write_certificate(folder, "127.0.0.1")
+    certificate, key = write_certificate(folder, "127.0.0.1")
     (folder / "tls.conf").write_text(f'opa_ca_file = "{certificate}"\n')
     with MockFe(*SHAPE) as mock:
         def sweep(*arguments: object) -> float:

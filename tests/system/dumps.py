@@ -20,6 +20,10 @@ class Node:
     links: dict = field(default_factory=dict)  # by port: far node, far port, lanes, speed
 
 
+def connect(a, a_port, b, b_port, lanes=4, speed=SPEEDS[3]):
+    a.links[a_port], b.links[b_port] = (b, b_port, lanes, speed), (a, a_port, lanes, speed)
+
+
 def random_fabric(seed):
     """Connected, with parallel links, loopbacks and awkward names."""
     rng = random.Random(seed)
@@ -34,8 +38,7 @@ def random_fabric(seed):
         free = [set(range(1, node.port_count + 1)) - set(node.links) for node in (a, b)]
         a_port = rng.choice(sorted(free[0]))
         b_port = rng.choice(sorted(free[1] - ({a_port} if a is b else set())))
-        rate = rng.choice(list(WIDTH_CODES)), rng.choice(SPEEDS)
-        a.links[a_port], b.links[b_port] = (b, b_port, *rate), (a, a_port, *rate)
+        connect(a, a_port, b, b_port, rng.choice(list(WIDTH_CODES)), rng.choice(SPEEDS))
 
     switches = [add(True)]
     for _ in range(rng.randrange(5)):

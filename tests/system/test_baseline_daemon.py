@@ -3,19 +3,16 @@ import pytest
 
 import opa_snapshot
 from fabwatchd import Daemon
-from harness import fake_host, run, write_fat_tree
-from ibsim import Ibsim
-from places import wait_for
+from harness import run
+from places import wait_for, write_fat_tree
 
 LEAF, SPINE = '"S-b8cef60300000010"', '"S-b8cef60300000020"'
 FAST = ("--interval", 0.2, "--link-interval", 0.2)
 
 
 @pytest.fixture
-def fabric(tmp_path):
-    with Ibsim(write_fat_tree(tmp_path / "topology", 4, 2), tmp_path) as simulator:
-        simulator.start_manager()
-        yield simulator
+def topology(tmp_path):
+    return write_fat_tree(tmp_path / "topology", 4, 2)
 
 
 def watch(fabric, *arguments):
@@ -84,9 +81,8 @@ def test_drift_of_an_omni_path_fabric_becomes_an_alert(tmp_path):
         assert daemon.change("POST", "baseline")[1]["findings"] == []
 
 
-def test_no_baseline_is_taken_while_blind(tmp_path):
-    (tmp_path / "adapters").write_text("mlx5_0 down")
-    with Daemon(tmp_path, env=fake_host(tmp_path / "adapters")) as daemon:
+def test_no_baseline_is_taken_while_blind(host, tmp_path):
+    with Daemon(tmp_path, env=host.has(mlx5_0="down")) as daemon:
         assert daemon.change("POST", "baseline")[0] == 503
 
 

@@ -9,7 +9,8 @@ import pytest
 
 import dumps
 import opa_snapshot
-from harness import BUILD, fabwatch, fabwatch_json, fake_host
+from harness import fabwatch, fabwatch_json
+from places import BUILD, fake_host
 
 
 class Site:

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from harness import BUILD, write_fat_tree
+from harness import above_info
 from ibsim import Ibsim, Tap
-from places import wait_for
+from places import BUILD, wait_for, write_fat_tree
 
 LEAF, OTHER_LEAF, SPINE = (f'"S-b8cef603000000{n}0"' for n in (1, 3, 2))
 HOST, OTHER_HOST = '"H-0c42a10300000020"', '"H-0c42a10300000030"'
@@ -16,8 +16,7 @@ class Fabric(Ibsim):
         """The findings above info, as (rule, message)."""
         report = json.loads(self.run(BUILD / "fabwatch", "check", "-d", "analysis", "--json",
                                      *arguments, exit_codes=(0, 1), **options))
-        return [(finding["rule"], finding["message"]) for finding in report["findings"]
-                if finding["severity"] != "info"]
+        return [(finding["rule"], finding["message"]) for finding in above_info(report["findings"])]
 
     def settled(self, *rules):
         """Returns the messages once OpenSM has caught up and these are all the findings."""

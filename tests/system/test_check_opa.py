@@ -5,7 +5,8 @@ import pytest
 
 import opa_snapshot
 import opa_tools
-from harness import fabwatch, fabwatch_json, fake_host
+from harness import above_info, fabwatch, fabwatch_json
+from places import fake_host
 
 pytestmark = pytest.mark.skipif(not opa_tools.are_unpacked(),
                                 reason="opa-fastfabric is not unpacked; ./run test does that")
@@ -21,7 +22,7 @@ def theirs(fabric, *arguments, **settings):
 def ours(fabric, *arguments, expect, **settings):
     env = fake_host() | {"CONFIG_DIR": str(opa_tools.CONFIG_DIR)} | settings
     report = fabwatch_json("check", "--from", fabric, *arguments, expect=expect, env=env)
-    return [finding for finding in report["findings"] if finding["severity"] != "info"]
+    return above_info(report["findings"])
 
 
 @pytest.fixture(scope="module")

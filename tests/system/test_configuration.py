@@ -73,6 +73,22 @@ def test_reload_is_a_transaction(tmp_path):
         assert reload(good, "reloaded") == ("renamed", 0)
 
 
+def test_several_fabrics_are_kept_apart(tmp_path):
+    (tmp_path / "conf").write_text('name = compute\nadapter = mlx5_0\nfabrics = {"storage.conf"}')
+    (tmp_path / "storage.conf").write_text(
+        'name = storage\nadapter = mlx5_1\nrule { name = link-slow severity = off }')
+    with Daemon(tmp_path, "--demo", "--config", tmp_path / "conf") as daemon:
+        def counts(query):
+            return [len(daemon.items(f"{query}fabric={name}")) for name in ("compute", "storage")]
+
+        daemon.wait_until_seeing()
+        assert counts("alerts?rule=link-slow&") == [1, 0]
+        fabwatch("mark", "mine", "--set", "--fabric", "storage", "--url", daemon.url)
+        assert counts("marks?") == [0, 1]
+        assert "compute" in fabwatch("status", "--url", daemon.url, expect=2).stderr
+        assert (tmp_path / "fabwatch-storage.db").exists()
+
+
 def test_taken_address(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"

@@ -5,10 +5,11 @@ import subprocess
 
 import pytest
 
+import ibsim
 from fabwatchd import Daemon
-from harness import fabwatch_json
+from harness import ends, fabwatch_json, place
 from ibsim import Ibsim, Tap
-from places import BUILD, SHARED, peer, wait_for, write_fat_tree
+from places import BUILD, peer, wait_for
 from prometheus import Prometheus
 
 ERROR_COUNTERS = {
@@ -26,35 +27,18 @@ ERROR_COUNTERS = {
     "VL15Dropped": "vl15_dropped",
 }
 FAST = ("--interval", 0.5, "--link-interval", 0.5)
-
-
-@pytest.fixture(params=["generated", "selene"])
-def any_fabric(request, tmp_path):
-    if request.param == "generated":
-        topology = write_fat_tree(tmp_path / "topology", 8, 4)
-    else:
-        request.getfixturevalue("shared")
-        topology = SHARED / "fabrics/selene-storage.txt"
-    with Ibsim(topology, tmp_path) as fabric:
-        fabric.start_manager()
-        yield fabric
+every_fabric = pytest.mark.parametrize("topology", ["generated", "selene"], indirect=True)
 
 
 @pytest.fixture
-def fabric(tmp_path):
-    with Ibsim(write_fat_tree(tmp_path / "topology", 8, 4), tmp_path) as fabric:
-        fabric.start_manager()
-        yield fabric
-
-
-def place(end):
-    return end["guid"], end["port"]
+def topology(topology, request):
+    if getattr(request, "param", None) == "selene":
+        return request.getfixturevalue("shared") / "fabrics/selene-storage.txt"
+    return topology
 
 
 def handle(daemon, end):
-    """How ibsim's console names a port."""
-    kind = "S" if daemon.get(f"nodes/{end['guid']}")["type"] == "switch" else "H"
-    return f'"{kind}-{end["guid"][2:]}"[{end["port"]}]'
+    return ibsim.handle(end, daemon.get(f"nodes/{end['guid']}")["type"] == "switch")
 
 
 def port_of(daemon, end):
@@ -68,14 +52,13 @@ def links_by_ibnetdiscover(fabric):
         if node := re.match(r'(?:Switch|Ca)\s+\d+ ".-(\w+)"', line):
             guid = f"0x{node[1]}"
         elif port := re.match(r'\[(\d+)\]\S*\s+".-(\w+)"\[(\d+)\].* (\d+)x(\w+)$', line):
-            ends = frozenset([(guid, int(port[1])), (f"0x{port[2]}", int(port[3]))])
-            links[ends] = int(port[4]), port[5]
+            both = frozenset([(guid, int(port[1])), (f"0x{port[2]}", int(port[3]))])
+            links[both] = int(port[4]), port[5]
     return links
 
 
 def as_links(items):
-    return {frozenset([place(link["a"]), place(link["b"])]): (link["lanes"], link["speed"])
-            for link in items}
+    return {ends(link): (link["lanes"], link["speed"]) for link in items}
 
 
 def links_between(daemon, *types):
@@ -89,8 +72,8 @@ def alerts_about(daemon, rule, end):
             if any(place(end) == (s["guid"], s.get("port")) for s in alert["subjects"])]
 
 
-def test_links_counters_alerts_and_restart(any_fabric, tmp_path):
-    fabric = any_fabric
+@every_fabric
+def test_links_counters_alerts_and_restart(fabric, tmp_path):
     with Daemon(tmp_path, *FAST, env=fabric.environment()) as daemon:
         summary = daemon.wait_until_ready()
         expected = links_by_ibnetdiscover(fabric)
@@ -101,12 +84,12 @@ def test_links_counters_alerts_and_restart(any_fabric, tmp_path):
 
         access = links_between(daemon, "adapter", "switch")
         trunks = links_between(daemon, "switch", "switch")
-        ends = [access[5]["a"], access[5]["b"], trunks[3]["a"]]
+        probed = [access[5]["a"], access[5]["b"], trunks[3]["a"]]
         fabric.console(*(f"PerformanceSet {handle(daemon, end)} PortCounters.{name}={value + i}"
-                         for i, end in enumerate(ends)
+                         for i, end in enumerate(probed)
                          for value, name in enumerate(ERROR_COUNTERS, 1)))
         daemon.wait_for_sweeps(2)
-        for end in ends:
+        for end in probed:
             port = port_of(daemon, end)
             theirs = dict(re.findall(r"(\w+):\.+(\d+)",
                                      fabric.run("perfquery", port["lid"], port["port"])))
@@ -137,16 +120,17 @@ def test_links_counters_alerts_and_restart(any_fabric, tmp_path):
         assert len(daemon.items("events?type=link-down")) == 1
 
 
-def test_sweep_equals_ibnetdiscover_and_reads_back(any_fabric, tmp_path):
-    expected = links_by_ibnetdiscover(any_fabric)
+@every_fabric
+def test_sweep_equals_ibnetdiscover_and_reads_back(fabric, tmp_path):
+    expected = links_by_ibnetdiscover(fabric)
     for form in ("json", "ibnetdiscover"):
         saved = tmp_path / f"saved.{form}"
-        saved.write_text(any_fabric.run(BUILD / "fabwatch", "sweep", "--format", form))
+        saved.write_text(fabric.run(BUILD / "fabwatch", "sweep", "--format", form))
         assert as_links(fabwatch_json("sweep", "--from", saved)["links"]) == expected
 
 
-def test_no_subnet_manager(tmp_path):
-    with Ibsim(write_fat_tree(tmp_path / "topology", 8, 4), tmp_path) as fabric:
+def test_no_subnet_manager(topology, tmp_path):
+    with Ibsim(topology, tmp_path) as fabric:
         swept = json.loads(fabric.run(BUILD / "fabwatch", "sweep"))
         assert as_links(swept["links"]) == links_by_ibnetdiscover(fabric)
         assert "subnet manager" in fabric.run(BUILD / "fabwatch", "doctor", exit_codes=(1,))
@@ -181,7 +165,7 @@ def test_passes_between_link_reads_and_scrapes_send_no_smp(fabric, tmp_path):
             last = daemon.metrics()
             return last[smps] == before[smps] and last[pmas] > before[pmas]
 
-        wait_for(quiet, "sweeps without SMPs", 30)
+        wait_for(quiet, "sweeps without SMPs")
 
 
 def test_units_saturation_and_clearing(fabric, tmp_path):
@@ -216,8 +200,9 @@ def test_units_saturation_and_clearing(fabric, tmp_path):
         wait_for(lambda: daemon.items("events?type=counters-reset"), "the reset's event")
 
 
-def test_prometheus_scrapes_it(any_fabric, tmp_path):
-    with Daemon(tmp_path, env=any_fabric.environment()) as daemon:
+@every_fabric
+def test_prometheus_scrapes_it(fabric, tmp_path):
+    with Daemon(tmp_path, env=fabric.environment()) as daemon:
         summary = daemon.wait_until_ready()
         subprocess.run([peer("promtool"), "check", "metrics"], input=daemon.text("/metrics"),
                        text=True, check=True)

@@ -4,7 +4,8 @@ import random
 import pytest
 
 import dumps
-from harness import ROOT, fabwatch, fabwatch_json, write_fat_tree
+from harness import above_info, fabwatch, fabwatch_json
+from places import ROOT, write_fat_tree
 
 EXAMPLE = ROOT / "tests/data/fat-tree-example.txt"
 SMDB = ROOT / "tests/data/opensm-smdb.dump"
@@ -26,10 +27,6 @@ def fattree(path, *options, expect=None):
     return fabwatch_json("fattree", "--from", path, *options, expect=expect)
 
 
-def warnings(result):
-    return [finding for finding in result["findings"] if finding["severity"] != "info"]
-
-
 def read_fabric(path):
     """Its switches and adapters by GUID, in a form that can be changed and written again."""
     snapshot = fabwatch_json("sweep", "--from", path)
@@ -39,19 +36,14 @@ def read_fabric(path):
     for link in snapshot["links"]:
         a, b = link["a"], link["b"]
         if a["guid"] in nodes and b["guid"] in nodes:
-            cable(nodes[a["guid"]], a["port"], nodes[b["guid"]], b["port"])
+            dumps.connect(nodes[a["guid"]], a["port"], nodes[b["guid"]], b["port"])
     return nodes
-
-
-def cable(a, a_port, b, b_port):
-    a.links[a_port] = (b, b_port, 4, dumps.SPEEDS[0])
-    b.links[b_port] = (a, a_port, 4, dumps.SPEEDS[0])
 
 
 def cross(a, a_port, b, b_port):
     far_a, far_b = a.links[a_port][:2], b.links[b_port][:2]
-    cable(a, a_port, *far_b)
-    cable(b, b_port, *far_a)
+    dumps.connect(a, a_port, *far_b)
+    dumps.connect(b, b_port, *far_a)
 
 
 def write_fabric(path, nodes):
@@ -164,7 +156,7 @@ def test_real_fabrics(shared, name):
     result = fattree(shared / "fabrics" / name)
     assert [len(rank) for rank in result["ranks"]] == sizes
     if short_of_uplinks is not None:
-        rules = [finding["rule"] for finding in warnings(result)]
+        rules = [finding["rule"] for finding in above_info(result["findings"])]
         assert rules == ["fattree-uneven-uplinks"] * short_of_uplinks
 
 
@@ -178,7 +170,7 @@ def test_real_fabrics_disguised(shared, tmp_path, name):
         for guid in rng.choices(rank, k=6):
             host = nodes[len(nodes)] = dumps.Node(0, False, 1, "", lid=1)
             nodes[guid].port_count += 1
-            cable(nodes[guid], nodes[guid].port_count, host, 1)
+            dumps.connect(nodes[guid], nodes[guid].port_count, host, 1)
     shuffled = rng.sample(list(nodes.values()), len(nodes))
     for node in shuffled:
         node.name, node.guid = "", rng.getrandbits(63)
@@ -186,7 +178,7 @@ def test_real_fabrics_disguised(shared, tmp_path, name):
     after = fattree(write_fabric(tmp_path / "disguised", shuffled))
     assert after["ranks"] == [sorted(f"{nodes[guid].guid:#018x}" for guid in rank)
                               for rank in before["ranks"]]
-    assert len(warnings(after)) == len(warnings(before))
+    assert len(above_info(after["findings"])) == len(above_info(before["findings"]))
 
 
 @pytest.mark.parametrize("name", ["selene-storage.txt", "sat11-cs8500.txt"])
@@ -207,9 +199,10 @@ def test_cables_crossed_in_real_fabrics(shared, tmp_path, name):
 
     after = fattree(write_fabric(tmp_path / "crossed", nodes.values()))
     blamed = [{(int(subject["guid"], 16), subject["port"]) for subject in finding["subjects"]}
-              for finding in warnings(after) if finding["rule"] != "fattree-uneven-uplinks"]
+              for finding in above_info(after["findings"])
+              if finding["rule"] != "fattree-uneven-uplinks"]
     assert sorted(map(sorted, blamed)) == sorted(map(sorted, planted))
-    assert len(warnings(after)) == len(warnings(before)) + 2
+    assert len(above_info(after["findings"])) == len(above_info(before["findings"])) + 2
 
 
 def test_real_fabric_that_is_no_tree(shared):

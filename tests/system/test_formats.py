@@ -8,7 +8,8 @@ from collections import Counter
 import pytest
 
 import dumps
-from harness import ROOT, fabwatch, fabwatch_json, write_fat_tree
+from harness import fabwatch, fabwatch_json
+from places import ROOT, write_fat_tree
 
 DATA = ROOT / "tests/data"
 CORPUS = ROOT / "tests/fuzz/corpus"

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from fabwatchd import Daemon
-from harness import fabwatch, fabwatch_json
+from harness import ends, fabwatch, fabwatch_json, place
 from places import TOOLS, fake_host, wait_for, write_fat_tree
 
 LEAF = "0xb8cef60300000010"
@@ -29,14 +29,6 @@ def total(history):
 
 def rows(text):
     return list(csv.DictReader(io.StringIO(text)))
-
-
-def place(end):
-    return end["guid"], end["port"]
-
-
-def ends(link):
-    return frozenset((place(link["a"]), place(link["b"])))
 
 
 def fill(folder, *arguments):
@@ -221,11 +213,9 @@ def test_the_demo_s_faults_are_found(tmp_path):
         slow = fabwatch("job", "gpu[169-176]", "--url", daemon.url, expect=1).stdout
         assert "leaf2-5 port 4" in slow and "ran 50% below its rate" in slow
         wait_for(lambda: daemon.items("events?type=fabric-discovered"), "the first event")
-        database = sqlite3.connect(f"file:{daemon.database}?mode=ro", uri=True)
-        assert set(database.execute("SELECT description, port, counter FROM error_log")) == {
+        assert set(daemon.select("SELECT description, port, counter FROM error_log")) == {
             ("leaf1-3", 11, "symbol_error")}
-        assert ("fabric-discovered",) in set(database.execute("SELECT type FROM event_log"))
-        database.close()
+        assert ("fabric-discovered",) in daemon.select("SELECT type FROM event_log")
 
 
 def test_history_follows_a_position(tmp_path):

@@ -5,19 +5,18 @@ import os
 import re
 import shutil
 import signal
-import ssl
 import subprocess
 
 import pytest
 
 import opa_tools
+from certificates import write_certificate
 from fabwatchd import Daemon
 from harness import fabwatch
-from ibsim import Ibsim
-from opa_mock_fe import MockFe
+from ibsim import handle
+from opa_mock_fe import MockFe, server_tls
 from places import BUILD, ROOT, fake_host, wait_for, write_fat_tree
 from receivers import Receiver
-from test_access import make_certificate
 
 SERVICES = ["fabwatchd.service", "fabwatch-check.service"]
 needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
@@ -40,10 +39,8 @@ def prefix(tmp_path_factory):
 
 
 @pytest.fixture
-def fabric(tmp_path):
-    with Ibsim(write_fat_tree(tmp_path / "topology", 4, 2), tmp_path) as fabric:
-        fabric.start_manager()
-        yield fabric
+def topology(tmp_path):
+    return write_fat_tree(tmp_path / "topology", 4, 2)
 
 
 @needs_systemd
@@ -100,7 +97,7 @@ def cut_a_link(fabric, daemon):
     link = next(link for link in daemon.items("links")
                 if daemon.get(f"nodes/{link['a']['guid']}")["type"] == "switch"
                 and daemon.get(f"nodes/{link['b']['guid']}")["type"] == "switch")
-    fabric.console(f'Unlink "S-{link["a"]["guid"][2:]}"[{link["a"]["port"]}]')
+    fabric.console(f"Unlink {handle(link['a'])}")
     wait_for(lambda: "link-down" in [alert["rule"] for alert in daemon.items("alerts")], "an alert")
 
 
@@ -118,14 +115,14 @@ def test_it_monitors_ibsim(prefix, fabric, tmp_path):
 
 @needs_systemd
 def test_a_full_run_of_the_daemon_stays_within_its_sandbox(prefix, fabric, tmp_path):
-    certificate = make_certificate(tmp_path, "receiver")
+    certificate, key = write_certificate(tmp_path, "127.0.0.1")
     start, environment = traced(tmp_path / "trace", fabric.environment())
-    with Receiver(tls=(certificate, tmp_path / "receiver.key")) as receiver:
+    with Receiver(tls=(certificate, key)) as receiver:
         # The second is looked up by name, and then refused for its certificate.
         (tmp_path / "fabwatch.conf").write_text(f"""
             interval = 0.3 link_interval = 0.3
             fattree {{ rail_pattern = "mlx5_([0-7])" }}
-            receiver {{ type = webhook url = "{receiver.url}" ca_file = "receiver.crt" }}
+            receiver {{ type = webhook url = "{receiver.url}" ca_file = "{certificate}" }}
             receiver {{ type = heartbeat url = "{receiver.url.replace('127.0.0.1', 'localhost')}" }}
         """)
         with Daemon(tmp_path, "--config", tmp_path / "fabwatch.conf", env=environment,
@@ -147,9 +144,9 @@ def test_a_full_run_of_the_daemon_stays_within_its_sandbox(prefix, fabric, tmp_p
 @needs_systemd
 @pytest.mark.skipif(not opa_tools.can_read_live(), reason="built without libopamgt")
 def test_reading_omni_path_stays_within_the_sandbox(prefix, tmp_path):
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(make_certificate(tmp_path, "fe"), tmp_path / "fe.key")
-    (tmp_path / "fabwatch.conf").write_text('opa_ca_file = "fe.crt"')
+    certificate, key = write_certificate(tmp_path, "127.0.0.1")
+    tls = server_tls(certificate, key)
+    (tmp_path / "fabwatch.conf").write_text(f'opa_ca_file = "{certificate}"')
     start, environment = traced(tmp_path / "trace", fake_host())
     with MockFe(tls=tls) as fe, Daemon(tmp_path, "--config", "fabwatch.conf", "--opa-fe",
                                        fe.address, env=environment,

@@ -2,27 +2,10 @@
 import pytest
 
 from fabwatchd import Daemon
-from harness import fabwatch, fabwatch_json, run
-from places import fake_host, wait_for
+from harness import above_info, fabwatch, fabwatch_json, run
+from places import wait_for
 
 FAST = ("--interval", 0.1, "--link-interval", 0.1)
-
-
-class Host:
-    def __init__(self, folder):
-        self.path = folder / "adapters"
-        self.env = fake_host(self.path)
-
-    def has(self, **kinds):
-        fresh = self.path.with_suffix(".new")
-        fresh.write_text("".join(f"{name} {kind}\n" for name, kind in kinds.items()))
-        fresh.replace(self.path)
-        return self.env
-
-
-@pytest.fixture
-def host(tmp_path):
-    return Host(tmp_path)
 
 
 def blind_alerts(daemon):
@@ -55,9 +38,7 @@ def test_choice_of_port(host, adapters, chosen):
 ])
 def test_causes_are_named(host, tmp_path, adapters, arguments, causes):
     env = host.has(**adapters)
-    blind, = (finding
-              for finding in fabwatch_json("doctor", *arguments, env=env, expect=1)["findings"]
-              if finding["severity"] != "info")
+    blind, = above_info(fabwatch_json("doctor", *arguments, env=env, expect=1)["findings"])
     swept = fabwatch("sweep", *arguments, env=env, expect=2)
     daemon = run("fabwatchd", "--db", tmp_path / "db", "--listen", "127.0.0.1:0", *arguments,
                  env=env, expect=2)

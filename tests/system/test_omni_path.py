@@ -5,7 +5,7 @@ import pytest
 
 import opa_snapshot
 from fabwatchd import Daemon
-from harness import fabwatch
+from harness import above_info, fabwatch
 from places import wait_for
 
 
@@ -150,8 +150,7 @@ def test_the_daemon_serves_it_as_omni_path(write, tmp_path):
         assert metrics[f"omnipath_switch_port_link_quality{labels}"] == 4
         assert metrics[f"omnipath_switch_port_lanes_down{labels}"] == 1
         assert metrics[f"omnipath_switch_port_transmit_data_bytes_total{labels}"] > 1e9
-        assert [f["rule"] for f in daemon.items("findings") if f["severity"] != "info"] == [
-            "link-slow"]
+        assert [f["rule"] for f in above_info(daemon.items("findings"))] == ["link-slow"]
         history = "ports/0x0011750102000001/2/history?counter="
         wait_for(lambda: 0 in dict(daemon.get(history + "receive_bubble")["points"]).values(),
                  "history to be stored")

@@ -9,8 +9,9 @@ import pytest
 import opa_mock_fe as mock
 import opa_snapshot
 import opa_tools
+from certificates import write_certificate
 from fabwatchd import Daemon
-from harness import fabwatch, fabwatch_json, run
+from harness import above_info, fabwatch, fabwatch_json, run
 from opa_mock_fe import MockFe
 from places import fake_host, wait_for
 
@@ -46,7 +47,7 @@ def impatient(fe, tmp_path):
 
 def watching(folder, *arguments, **options):
     daemon = Daemon(folder, "--interval", 0.1, *arguments, **options)
-    wait_for(lambda: daemon.request("/readyz")[0].status == 200, "the first sweep")
+    daemon.wait_until_seeing()
     return daemon
 
 
@@ -152,8 +153,7 @@ def test_a_change_between_tables_is_read_again(fe, tmp_path):
 
 def test_a_port_that_the_manager_could_not_read_is_unknown(fe):
     del fe.images[1].counters[2, 1]
-    finding, = (finding for finding in fabwatch_json("doctor", *plain(fe), expect=1)["findings"]
-                if finding["severity"] != "info")
+    finding, = above_info(fabwatch_json("doctor", *plain(fe), expect=1)["findings"])
     assert finding["rule"] == "counters-unreachable" and "node0002" in finding["message"]
 
 
@@ -203,8 +203,8 @@ def test_failures_name_their_cause(fe, impatient, trouble, cause):
 
 @pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
 def test_tls_is_verified_both_ways(fe, tmp_path, version):
-    server, server_key = mock.write_certificate(tmp_path, "fm.example.org")
-    client, client_key = mock.write_certificate(tmp_path, "monitor.example.org")
+    server, server_key = write_certificate(tmp_path, "fm.example.org")
+    client, client_key = write_certificate(tmp_path, "monitor.example.org")
     fe.tls = mock.server_tls(server, server_key, client, version)
     right = dict(opa_fe=fe.address, opa_ca_file=server, opa_server_name="fm.example.org",
                  opa_certificate=client, opa_key=client_key)
@@ -221,7 +221,7 @@ def test_tls_is_verified_both_ways(fe, tmp_path, version):
 
 
 def test_tls_never_falls_back(fe, tmp_path):
-    settings = configured(tmp_path, opa_ca_file=mock.write_certificate(tmp_path, "127.0.0.1")[0])
+    settings = configured(tmp_path, opa_ca_file=write_certificate(tmp_path, "127.0.0.1")[0])
     assert "--opa-no-tls" in fabwatch("sweep", "--opa-fe", fe.address, *settings, expect=2).stderr
     assert fe.connections and not fe.asked
 
@@ -251,8 +251,8 @@ def test_check_gives_each_port_its_source_and_limits(fe, tmp_path):
     fe.show("--counter=node0002:1:RcvErrors=2", "--counter=node0003:1:LocalLinkIntegrityErrors=99")
     report = fabwatch_json("check", "-b", "-d", tmp_path / "analysis", "-p", "1:1 2:1", expect=1,
                            env=host_with(tmp_path, fe, "hfi1_0 active\nmlx5_0 active"))
-    omni_path, infiniband = ([finding["message"] for finding in fabric["findings"]
-                              if finding["severity"] != "info"] for fabric in report["fabrics"])
+    omni_path, infiniband = ([finding["message"] for finding in above_info(fabric["findings"])]
+                             for fabric in report["fabrics"])
     assert len(omni_path) == 1 and "node0002" in omni_path[0] and not infiniband
     assert "hfi1_0" not in (tmp_path / "analysis/baseline/fabric.2:1.links").read_text()
 
@@ -283,7 +283,7 @@ def test_contradictions_are_refused(fe, tmp_path):
 def test_faults_become_alerts(fe, tmp_path):
     fe.show()
     with watching(tmp_path, *plain(fe), *configured(tmp_path, reboot_grace=0)) as daemon:
-        assert not [alert for alert in daemon.items("alerts") if alert["severity"] != "info"]
+        assert not daemon.items("alerts")
         fe.show("--missing=leaf02:4", "--downgrade=node0002:1", "--counter=node0003:1:RcvErrors=2",
                 "--counter=node0004:1:LinkQualityIndicator=2",
                 "--counter=node0005:1:LocalLinkIntegrityErrors=5000")
@@ -330,7 +330,7 @@ def test_a_restart_is_blindness_and_then_recovery(fe, impatient, tmp_path):
         daemon.wait_until_ready()
         wait_for(lambda: not alerts(daemon, "monitor-blind"), "recovery")
         assert counter(daemon, HOST_1, 1, "receive_errors")["total"] == "50"
-        assert not [alert for alert in daemon.items("alerts") if alert["severity"] != "info"]
+        assert not daemon.items("alerts")
     refusal = run("fabwatchd", "--listen", "127.0.0.1:0", "--db", daemon.database, "-C", "mlx5_0",
                   expect=2)
     assert "holds an Omni-Path fabric" in refusal.stderr

@@ -9,9 +9,9 @@ import pytest
 import dumps
 import opa_snapshot
 from fabwatchd import Daemon
-from harness import fabwatch, run, write_fat_tree
+from harness import above_info, fabwatch, run
 from ibsim import Ibsim
-from places import wait_for
+from places import wait_for, write_fat_tree
 
 HEADER = ("StartDevice", "StartPort", "EndDevice", "EndPort")
 HOSTS = [(f"node{3 * leaf + port:04}", "1", f"leaf{leaf + 1:02}", str(port))
@@ -47,7 +47,7 @@ class Site:
         result = self.run(plans, "--json", expect=None)
         assert result.returncode < 2, result.stderr
         report = json.loads(result.stdout)
-        self.findings = [f for f in report["findings"] if f["severity"] != "info"]
+        self.findings = above_info(report["findings"])
         self.rules = [finding["rule"] for finding in self.findings]
         self.work = [task["instruction"] for task in report["plan"]["work_list"]]
         return {name: report["plan"][name] for name in COUNTS if report["plan"][name]}
@@ -184,7 +184,7 @@ def test_directors_and_cages_go_by_their_faceplates(site):
     leaf, blade = switch(1, "MF0;leaf:MQM9700/U1", 65), switch(2, "MF0;core:MCS8500/L16/U2")
     other, spine = switch(3, "MF0;core:MCS8500/L16/U1"), switch(4, "MF0;core:MCS8500/S01/U1")
     for a, p, b, q in (leaf, 11, blade, 20), (leaf, 12, other, 20), (blade, 21, spine, 1):
-        a.links[p], b.links[q] = (b, q, 4, dumps.SPEEDS[3]), (a, p, 4, dumps.SPEEDS[3])
+        dumps.connect(a, p, b, q)
     text = dumps.text_of(dumps.ibnetdiscover, [leaf, blade, other, spine])
     site.fabric.write_text(text.replace("vendid=0x2c9\n", "vendid=0x2c9\ndevid=0xd2f2\n", 1))
     plan = sheet([("LEAF", "6/1", "Core", "Blade 16_Port 2/20"),

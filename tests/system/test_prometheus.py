@@ -62,13 +62,15 @@ def test_the_dashboard_shows_the_bad_cable_and_counts_nothing_twice(site):
     assert [(labels["switch"], labels["port"], labels["uplink"])
             for labels in prometheus.series(queries["Symbol errors a second"])] == [
         ("leaf1-3", "11", "spine1-2")]
-    assert prometheus.values(queries["Links up"])[0] <= 768
+    # The demo's faults take a few of its 768 links down at times.
+    assert 700 < prometheus.values(queries["Links up"])[0] <= 768
     hosts = first.get("summary")["adapters"]
     sent, = prometheus.values(queries["Traffic from and to hosts"].replace("rate(", "irate("))
     assert 0.2 < sent / (hosts * 400e9) < 0.7
 
 
 def test_two_daemons_give_one_page(site):
+    """It stops both daemons, so no test that needs them may follow."""
     prometheus, first, second = site
 
     def alerts(name, **labels):

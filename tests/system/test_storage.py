@@ -67,9 +67,9 @@ def test_a_killed_daemon_leaves_a_gap_and_loses_nothing_stored(tmp_path):
             before, seen = seen, stored(daemon)
             assert seen[:len(before)] == before
             assert None in [increase for _, increase in seen[len(before):]]
-            time.sleep(chance.random() / 10)
+            time.sleep(chance.random() / 10)  # to any moment of a sweep
             daemon.kill()
-        time.sleep(0.2)
+        time.sleep(0.2)  # the outage: two intervals, and so a gap
     with contextlib.closing(sqlite3.connect(daemon.database)) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 

@@ -11,9 +11,9 @@ import pytest
 import fat_tree
 import ibdmchk
 from fabwatchd import Daemon
-from harness import BUILD, fabwatch_json, write_fat_tree
+from harness import above_info, fabwatch_json
 from ibsim import Ibsim, Tap
-from places import wait_for
+from places import BUILD, wait_for, write_fat_tree
 
 RADIX, PODS = 8, 2
 NODES = {node.name.split()[0]: node for node in fat_tree.build(RADIX, PODS)}
@@ -37,7 +37,7 @@ def ask(fabric, *arguments, expect=0, **options):
 
 
 def warnings(result):
-    return [finding for finding in result["findings"] if finding["severity"] != "info"]
+    return above_info(result["findings"])
 
 
 def rules(findings):
@@ -54,6 +54,7 @@ def states(result):
 
 @pytest.fixture
 def fabric(tmp_path):
+    """With no subnet manager as yet."""
     with Ibsim(write_fat_tree(tmp_path / "topology", RADIX, PODS), tmp_path) as simulator:
         yield simulator
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 from fabwatchd import Daemon
-from ibsim import Ibsim
-from places import BUILD, wait_for, write_fat_tree
+from ibsim import handle
+from places import BUILD, wait_for
 from receivers import Receiver
 
 KILLS = int(os.environ.get("SOAK_KILLS", 10))
@@ -25,13 +25,6 @@ SEED = int(os.environ.get("SOAK_SEED", 1))
 KILLS_BETWEEN_AUDITS = 5
 ENOUGH_SWEEPS_TO_WEIGH = 2000
 COUNTERS = {"PortXmitWait": "transmit_wait", "VL15Dropped": "vl15_dropped"}
-
-
-@pytest.fixture
-def fabric(tmp_path):
-    with Ibsim(write_fat_tree(tmp_path / "topology", 8, 4), tmp_path) as fabric:
-        fabric.start_manager()
-        yield fabric
 
 
 @pytest.fixture
@@ -48,20 +41,11 @@ def arguments(tmp_path, receiver):
     return "--config", tmp_path / "conf"
 
 
-def handle(end):
-    return f'"S-{end["guid"][2:]}"[{end["port"]}]'
-
-
 def switch_ends(daemon, role, far_role):
     """Away from the first pod, through which we and the subnet manager reach the rest."""
     return [link[near] for link in daemon.items("links") for near, far in ("ab", "ba")
             if re.match(f"{role}[1-9]", link[near]["name"])
             and link[far]["name"].startswith(far_role)]
-
-
-def ask(database, sql):
-    with closing(sqlite3.connect(database)) as connection:
-        return connection.execute(sql).fetchone()[0]
 
 
 def check_integrity(folder):
@@ -70,7 +54,8 @@ def check_integrity(folder):
     (folder / "copy").mkdir()
     for path in folder.glob("fabwatch.db*"):
         shutil.copy(path, folder / "copy")
-    assert ask(folder / "copy/fabwatch.db", "PRAGMA integrity_check") == "ok"
+    with closing(sqlite3.connect(folder / "copy/fabwatch.db")) as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
 def news_of(receiver):
@@ -122,7 +107,8 @@ class Ledger:
 
 def wait_until_stored(daemon):
     now_us = time.time() * 1e6
-    wait_for(lambda: ask(daemon.database, "SELECT swept_at FROM fabric") > now_us, "a stored sweep")
+    wait_for(lambda: daemon.select(f"SELECT 1 FROM fabric WHERE swept_at > {now_us}"),
+             "a stored sweep")
 
 
 def kill_after(seconds, fabric, arguments):

@@ -3,8 +3,10 @@ import http.client
 import json
 import re
 import signal
+import sqlite3
 import subprocess
 import uuid
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Optional, Sequence, Union
 
@@ -32,6 +34,10 @@ class Daemon:
     @property
     def log(self) -> str:
         return self.log_path.read_text(errors="replace")
+
+    @property
+    def token(self) -> str:
+        return (self.database.parent / "token").read_text().strip()
 
     def wait_for_log(self, pattern: str) -> "re.Match[str]":
         def logged() -> Optional["re.Match[str]"]:
@@ -80,9 +86,8 @@ class Daemon:
 
     def change(self, method: str, resource: str, body: object = None) -> tuple[int, Any]:
         """Sends a request with the daemon's token, and returns the status and the answer."""
-        token = (self.database.parent / "token").read_text().strip()
         response, answer = self.request(f"/api/v1/{resource}", method,
-                                        {"Authorization": f"Bearer {token}"},
+                                        {"Authorization": f"Bearer {self.token}"},
                                         json.dumps(body or {}))
         return response.status, json.loads(answer)
 
@@ -100,6 +105,10 @@ class Daemon:
         samples = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
         return {series: float(value) for series, value in samples}
 
+    def select(self, sql: str) -> list[Any]:
+        with closing(sqlite3.connect(f"file:{self.database}?mode=ro", uri=True)) as database:
+            return database.execute(sql).fetchall()
+
     def wait_for_sweeps(self, count: int = 1) -> Any:
         """Returns the summary once that many more sweeps have ended."""
         target = self.get("summary")["sweeps"] + count
@@ -110,8 +119,12 @@ class Daemon:
 
         return wait_for(reached, f"sweep {target}")
 
+    def wait_until_seeing(self) -> None:
+        """Works with a read token too, and with several fabrics."""
+        wait_for(lambda: self.request("/readyz")[0].status == 200, "fresh data")
+
     def wait_until_ready(self) -> Any:
-        wait_for(lambda: self.request("/readyz")[0].status == 200, "the first sweep")
+        self.wait_until_seeing()
         return self.get("summary")
 
     def wait_for_routes(self) -> None:

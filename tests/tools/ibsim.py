@@ -23,6 +23,11 @@ class Tap:
         return dict(json.loads(self.report.read_text().splitlines()[-1]))
 
 
+def handle(end: dict[str, Any], is_switch: bool = True) -> str:
+    """How ibsim's console names a port that our JSON gives."""
+    return f'"{"S" if is_switch else "H"}-{end["guid"][2:]}"[{end["port"]}]'
+
+
 class Ibsim:
     def __init__(self, topology: Path, folder: Path) -> None:
         self.folder = folder

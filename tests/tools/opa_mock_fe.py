@@ -10,7 +10,6 @@ import re
 import socket
 import ssl
 import struct
-import subprocess
 import sys
 import threading
 import time
@@ -251,17 +250,6 @@ def cut_short(connection: socket.socket, reply: bytes) -> None:
 
 def hang_up(connection: socket.socket, reply: bytes) -> None:
     connection.shutdown(socket.SHUT_RDWR)
-
-
-def write_certificate(folder: Path, name: str) -> tuple[Path, Path]:
-    """A self-signed one for that host name or address, and its key."""
-    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
-    subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1",
-         "-nodes", "-subj", f"/CN={name}", "-out", certificate, "-keyout", key,
-         "-addext", f"subjectAltName={'IP' if name[0].isdigit() else 'DNS'}:{name}"],
-        check=True, capture_output=True)
-    return certificate, key
 
 
 def server_tls(certificate: Path, key: Path, clients: Optional[Path] = None,

@@ -1,5 +1,6 @@
 """Where the programs are, and an environment in which they cannot reach a real adapter."""
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -41,6 +42,12 @@ def peer(name: str) -> Path:
         if (PEERS / folder / name).exists():
             return PEERS / folder / name
     raise RuntimeError(f"{name} is not in {PEERS}; ./run test unpacks it")
+
+
+def free_address() -> str:
+    """On loopback, for a peer that must be told its port."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return f"127.0.0.1:{free.getsockname()[1]}"
 
 
 def write_fat_tree(path: Path, radix: int, pods: int) -> Path:

@@ -1,20 +1,18 @@
 """Runs the real Prometheus on a loopback port, and asks it."""
 import json
-import socket
 import subprocess
 import urllib.parse
 import urllib.request
 from pathlib import Path
 from typing import Any
 
-from places import peer, wait_for
+from places import free_address, peer, wait_for
 
 
 class Prometheus:
     def __init__(self, folder: Path, configuration: dict[str, Any]) -> None:
         (folder / "prometheus.yml").write_text(json.dumps(configuration))
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.address = f"127.0.0.1:{free.getsockname()[1]}"
+        self.address = free_address()
         self.log_path = folder / "prometheus.log"
         with open(self.log_path, "w") as log:
             self.process = subprocess.Popen(
