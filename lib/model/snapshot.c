@@ -278,6 +278,15 @@ void snapshot_seal(struct snapshot *snapshot, int64_t forget_before_us)
     }
 }
 
+void snapshot_seal_after(struct snapshot *snapshot, const struct snapshot *last,
+                         int64_t forget_after_us)
+{
+    snapshot->watched = last->watched;
+    timeline_move(&snapshot->watched, snapshot->taken_at_us, SNAPSHOT_LONGEST_STEP_US);
+    int64_t before_us = timeline_ago(&snapshot->watched, forget_after_us);
+    snapshot_seal(snapshot, MAX(before_us, SNAPSHOT_LONG_AGO_US + 1));
+}
+
 void snapshot_carry_readings(struct snapshot *snapshot, const struct snapshot *last)
 {
     snapshot_add_readings(snapshot);

@@ -12,6 +12,7 @@
 #include "model/manager.h"
 #include "model/port.h"
 #include "model/reading.h"
+#include "model/timeline.h"
 
 /* A subnet has under 49,152 LIDs. These leave room for absent nodes, and bound hostile input. */
 enum { SNAPSHOT_MAX_NODES = 1 << 17, SNAPSHOT_MAX_PORTS = 1 << 20 };
@@ -35,6 +36,7 @@ struct snapshot {
     struct port_key local; /* the port from which the fabric was seen; GUID 0 if unknown */
     enum fabric_kind kind;
     bool simulated;
+    struct timeline watched; /* along which absent nodes and lost links age */
 
     /* Private. */
     GHashTable *index_by_guid;
@@ -80,6 +82,13 @@ void snapshot_drop_node(struct snapshot *snapshot, uint32_t node);
 
 /* Ends building; indexes change. Drops nodes and links lost before the given wall time. */
 void snapshot_seal(struct snapshot *snapshot, int64_t forget_before_us);
+
+/* The most that lost links age from one sweep to the next: the longest interval there can be. */
+#define SNAPSHOT_LONGEST_STEP_US G_TIME_SPAN_DAY
+
+/* Seals the sweep after `last`, and drops what has been seen to be lost for `forget_after_us`. */
+void snapshot_seal_after(struct snapshot *snapshot, const struct snapshot *last,
+                         int64_t forget_after_us);
 
 /* Gives each port its reading from `last`, expired. Absent ports too: totals outlast a reboot. */
 void snapshot_carry_readings(struct snapshot *snapshot, const struct snapshot *last);

@@ -12,10 +12,56 @@ static const int64_t FLOORS_US[RESOLUTION_COUNT] = {6 * G_TIME_SPAN_HOUR, 2 * G_
                                                     14 * G_TIME_SPAN_DAY, 60 * G_TIME_SPAN_DAY};
 
 /* After that only the newest events are spared: they may not have been read yet. */
-static const int64_t LAST_FLOORS_US[RESOLUTION_COUNT] = {[RESOLUTION_DAY] = G_TIME_SPAN_HOUR};
+static const int64_t LAST_FLOOR_US = G_TIME_SPAN_HOUR;
+
+/* A time with no sweep ages history by no more than this, or than two intervals. */
+static const int64_t LONGEST_STEP_US = G_TIME_SPAN_HOUR;
 
 /* The rules read error_increase back after a restart, for a window of up to a day. */
 static const int64_t MIN_INCREASES_US = G_TIME_SPAN_DAY + G_TIME_SPAN_MINUTE;
+
+/* Where the sweeps have been dropped, each day that has a roll-up counts in full. */
+static void read_days(struct database *database, struct timeline *watched, int64_t longest_step_us)
+{
+    int64_t horizon_us = layout_horizon(database, RESOLUTION_SWEEP);
+    int64_t last_day = layout_period_of(RESOLUTION_DAY, horizon_us);
+    for (int64_t day = 0;
+         horizon_us && (day = layout_next_period(database, RESOLUTION_DAY, day)) <= last_day;
+         day++) {
+        timeline_move(watched, day * G_TIME_SPAN_DAY, longest_step_us);
+        timeline_move(watched, MIN((day + 1) * G_TIME_SPAN_DAY, horizon_us), G_TIME_SPAN_DAY);
+    }
+}
+
+void retention_read_timeline(struct database *database, struct timeline *watched,
+                             int64_t longest_step_us)
+{
+    if (!watched->end_us)
+        read_days(database, watched, longest_step_us);
+    sqlite3_stmt *row = database_query(database, "SELECT at FROM sweep WHERE at > ? ORDER BY at",
+                                       "i", watched->end_us);
+    while (database_next(database, row))
+        timeline_move(watched, sqlite3_column_int64(row, 0), longest_step_us);
+}
+
+/* The wall times up to which each kind of data may go. The journal goes with the days. */
+struct cutoffs {
+    int64_t history_us[RESOLUTION_COUNT], increases_us;
+};
+
+static struct cutoffs cutoffs_for(const struct timeline *watched,
+                                  const int64_t keep_us[RESOLUTION_COUNT])
+{
+    struct cutoffs cutoffs;
+    int64_t age_us = 0;
+    for (enum resolution resolution = 0; resolution < RESOLUTION_COUNT; resolution++) {
+        age_us = MAX(age_us, keep_us[resolution]);
+        cutoffs.history_us[resolution] = timeline_ago(watched, age_us);
+    }
+    cutoffs.increases_us =
+        MIN(cutoffs.history_us[RESOLUTION_FIVE_MINUTES], timeline_ago(watched, MIN_INCREASES_US));
+    return cutoffs;
+}
 
 /* Each drop function takes the oldest piece that ends by `before_us`, and says if there was one. */
 
@@ -92,22 +138,16 @@ static bool drop_journal(struct database *database, int64_t before_us)
     return drop_topology(database, before_us) || events || alerts;
 }
 
-/* One piece, of the finest data that is older than its limit. */
-static bool drop_one(struct database *database, const int64_t keep_us[RESOLUTION_COUNT],
-                     int64_t now_us)
+/* One piece, of the finest data that is past its cutoff. */
+static bool drop_one(struct database *database, const struct cutoffs *cutoffs)
 {
-    int64_t age_us = keep_us[RESOLUTION_SWEEP];
-    if (drop_block(database, now_us - age_us))
-        return true;
-    for (enum resolution resolution = RESOLUTION_FIVE_MINUTES; resolution < RESOLUTION_COUNT;
-         resolution++) {
-        age_us = MAX(age_us, keep_us[resolution]);
-        if (drop_period(database, resolution, now_us - age_us) ||
-            (resolution == RESOLUTION_FIVE_MINUTES &&
-             drop_increases(database, now_us - MAX(age_us, MIN_INCREASES_US))))
-            return true;
-    }
-    return drop_journal(database, now_us - age_us);
+    const int64_t *before_us = cutoffs->history_us;
+    return drop_block(database, before_us[RESOLUTION_SWEEP]) ||
+           drop_period(database, RESOLUTION_FIVE_MINUTES, before_us[RESOLUTION_FIVE_MINUTES]) ||
+           drop_increases(database, cutoffs->increases_us) ||
+           drop_period(database, RESOLUTION_HOUR, before_us[RESOLUTION_HOUR]) ||
+           drop_period(database, RESOLUTION_DAY, before_us[RESOLUTION_DAY]) ||
+           drop_journal(database, before_us[RESOLUTION_DAY]);
 }
 
 struct size {
@@ -121,18 +161,29 @@ static struct size measure(struct database *database)
                          database_integer(database, "PRAGMA freelist_count", "") * page_bytes};
 }
 
-static bool make_room(struct database *database, double max_bytes, int64_t now_us)
+static bool make_room(struct database *database, double max_bytes, const struct timeline *watched,
+                      int64_t now_us)
 {
     struct size size = measure(database);
-    return size.file_bytes - size.free_bytes > max_bytes * SHARE_OF_CAP &&
-           (drop_one(database, FLOORS_US, now_us) || drop_one(database, LAST_FLOORS_US, now_us));
+    if (size.file_bytes - size.free_bytes <= max_bytes * SHARE_OF_CAP)
+        return false;
+    struct cutoffs floors = cutoffs_for(watched, FLOORS_US);
+    /* Once the clock is set back, sweeps are filed a millisecond apart and would never age. */
+    if (watched->end_us - now_us > FLOORS_US[RESOLUTION_SWEEP])
+        floors.history_us[RESOLUTION_SWEEP] = watched->end_us;
+    struct cutoffs last = cutoffs_for(watched, (int64_t[RESOLUTION_COUNT]){0});
+    last.history_us[RESOLUTION_DAY] = now_us - LAST_FLOOR_US;
+    return drop_one(database, &floors) || drop_one(database, &last);
 }
 
-void retention_apply(struct database *database, const struct store_policy *policy, int64_t now_us)
+void retention_apply(struct database *database, const struct store_policy *policy,
+                     struct timeline *watched, int64_t now_us)
 {
+    retention_read_timeline(database, watched, MAX(LONGEST_STEP_US, 2 * policy->interval_us));
+    struct cutoffs cutoffs = cutoffs_for(watched, policy->keep_us);
     double max_bytes = policy->max_gib * (1 << 30);
     for (unsigned step = 0; step < STEPS_AT_ONCE; step++)
-        if (!drop_one(database, policy->keep_us, now_us) && !make_room(database, max_bytes, now_us))
+        if (!drop_one(database, &cutoffs) && !make_room(database, max_bytes, watched, now_us))
             break;
     /* Giving pages back means moving others, so those that will soon be used again are kept. */
     struct size size = measure(database);

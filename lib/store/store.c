@@ -7,15 +7,17 @@
 
 struct store {
     struct database *database;
-    /* These mirror the database. They are NULL until needed, and after a rollback. */
+    /* These mirror the database. They are empty until needed, and after a rollback. */
     struct samples *samples;
     struct snapshot *topology;
+    struct timeline watched;
 };
 
 static void forget_mirrors(struct store *store)
 {
     g_clear_pointer(&store->samples, samples_free);
     g_clear_pointer(&store->topology, snapshot_unref);
+    store->watched = (struct timeline){0};
 }
 
 static void load_mirrors(struct store *store)
@@ -82,6 +84,7 @@ struct snapshot *store_recall(struct store *store, const struct moment *now)
     /* Only the wall clock spans a restart. */
     snapshot->steady_us = now->steady_us - (now->wall_us - snapshot->taken_at_us);
     topology_read_fabric(store->database, snapshot);
+    retention_read_timeline(store->database, &snapshot->watched, SNAPSHOT_LONGEST_STEP_US);
     samples_recall(store->samples, snapshot);
     return snapshot;
 }
@@ -190,6 +193,6 @@ bool store_write(struct store *store, const struct store_batch *batch,
         const struct store_write *write = &g_array_index(batch->writes, struct store_write, i);
         write->write(store->database, write->data);
     }
-    retention_apply(store->database, policy, batch->at_us);
+    retention_apply(store->database, policy, &store->watched, batch->at_us);
     return finish(store, error);
 }

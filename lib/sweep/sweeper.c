@@ -220,8 +220,7 @@ static void stamp(const struct sweeper *sweeper, struct snapshot *fabric, int64_
 static void seal(const struct sweeper *sweeper, struct snapshot *fabric)
 {
     const struct sweep_settings *settings = sweeper->settings;
-    snapshot_seal(fabric,
-                  MAX(fabric->taken_at_us - settings->forget_after_us, SNAPSHOT_LONG_AGO_US + 1));
+    snapshot_seal_after(fabric, sweeper->last, settings->forget_after_us);
     name_map_apply(settings->names, fabric);
     for (uint32_t node = 0; node < fabric->node_count; node++)
         fabric->nodes[node].excluded = is_excluded(&fabric->nodes[node], settings->exclude);

@@ -239,6 +239,106 @@ static void test_the_journal_is_kept_for_its_time(void)
     g_assert_cmpint(ask(scene, "SELECT count(*) FROM port"), ==, scene->seen->known_port_count);
 }
 
+static const int64_t YEAR_US = 365 * G_TIME_SPAN_DAY;
+
+/* A cable has been out since the second of its 12 sweeps. */
+static struct scene *scene_with_a_past(const char *settings)
+{
+    struct scene *scene = scene_new(sim_fat_tree(4, 4, SPEED_NDR), settings);
+    scene_add_store(scene);
+    scene_add_traffic(scene);
+    scene_sweep(scene);
+    sim_unplug(scene->sim, scene_port(scene, "leaf1-1", 3));
+    scene_sweep_times(scene, 11);
+    return scene;
+}
+
+static int64_t horizon(const struct scene *scene, enum resolution resolution)
+{
+    return layout_horizon(store_database(scene->store), resolution);
+}
+
+static void assert_the_past_is_kept(const struct scene *scene)
+{
+    g_assert_cmpint(horizon(scene, RESOLUTION_FIVE_MINUTES), ==, 0);
+    g_assert_cmpint(ask(scene, "SELECT count(*) FROM event WHERE type = 'link-down'"), ==, 1);
+    g_assert_cmpuint(scene_firing(scene, "link-down"), ==, 1);
+}
+
+static void test_a_clock_far_ahead_ages_nothing_out(const void *is_set_while_stopped)
+{
+    g_autoptr(Scene) scene = scene_with_a_past("interval = 30m");
+    scene->wall_offset_us += 2 * YEAR_US;
+    if (is_set_while_stopped)
+        scene_restart(scene);
+    scene_sweep_times(scene, 20);
+    scene_restart(scene);
+    scene_sweep_times(scene, 20);
+    g_assert_cmpint(horizon(scene, RESOLUTION_SWEEP), ==, 0);
+    assert_the_past_is_kept(scene);
+
+    /* Now only the days' roll-ups show where the jump was. */
+    int64_t jumped_us = scene->seen->taken_at_us - G_TIME_SPAN_DAY;
+    scene_sweep_times(scene, 100);
+    g_assert_cmpint(horizon(scene, RESOLUTION_SWEEP), >, jumped_us);
+    scene_restart(scene);
+    scene_sweep_times(scene, 5);
+    assert_the_past_is_kept(scene);
+
+    scene->wall_offset_us -= 2 * YEAR_US;
+    scene_sweep_times(scene, 5);
+    assert_the_past_is_kept(scene);
+}
+
+static void test_ageing_resumes_after_a_month_off(void)
+{
+    g_autoptr(Scene) scene = scene_with_a_past("interval = 1h\nkeep_five_minutes = 3d\n"
+                                               "keep_hours = 3d\nkeep_events = 3d\n"
+                                               "forget_after = 3d");
+    int64_t stopped_us = scene->seen->taken_at_us;
+    scene->clock_us += 30 * G_TIME_SPAN_DAY;
+    for (int day = 0; day < 4; day++) {
+        scene_restart(scene);
+        scene_sweep_times(scene, 24);
+        if (!day)
+            assert_the_past_is_kept(scene);
+    }
+    for (enum resolution resolution = 0; resolution < RESOLUTION_COUNT; resolution++)
+        g_assert_cmpint(horizon(scene, resolution), >=, stopped_us);
+    g_assert_cmpint(ask(scene, "SELECT count(*) FROM event WHERE type = 'link-down'"), ==, 0);
+    g_assert_cmpuint(scene_firing(scene, "link-down"), ==, 0);
+}
+
+static void test_the_cap_holds_after_the_clock_is_put_right(void)
+{
+    g_autoptr(Scene) scene =
+        scene_with_a_past("interval = 6h\nforget_after = 400d\nmax_database_gib = 0.002");
+    scene->wall_offset_us += YEAR_US;
+    scene_sweep(scene);
+    scene->wall_offset_us -= YEAR_US;
+    for (int sweep = 0; sweep < 1000; sweep++) {
+        for (uint32_t port = 0; port < scene->sim->fabric->port_count; port++)
+            sim_set_traffic(scene->sim, port, g_test_rand_double());
+        scene_sweep(scene);
+    }
+    g_assert_cmpint(ask(scene, "PRAGMA page_count") * ask(scene, "PRAGMA page_size"), <,
+                    0.002 * (1 << 30));
+    assert_the_past_is_kept(scene);
+}
+
+static void test_the_longest_gaps_are_remembered(void)
+{
+    struct timeline watched = {0};
+    timeline_move(&watched, YEAR_US, G_TIME_SPAN_HOUR);
+    timeline_move(&watched, 2 * YEAR_US, G_TIME_SPAN_HOUR);
+    for (int day = 0; day < 3 * TIMELINE_MAX_GAPS; day++)
+        timeline_move(&watched, watched.end_us + G_TIME_SPAN_DAY, G_TIME_SPAN_HOUR);
+    g_assert_cmpint(timeline_ago(&watched, G_TIME_SPAN_HOUR), ==, watched.end_us - G_TIME_SPAN_DAY);
+    g_assert_cmpint(timeline_ago(&watched, 3 * TIMELINE_MAX_GAPS * G_TIME_SPAN_DAY), <, YEAR_US);
+    timeline_move(&watched, YEAR_US * 3 / 2, G_TIME_SPAN_HOUR);
+    g_assert_cmpint(timeline_ago(&watched, G_TIME_SPAN_HOUR), ==, YEAR_US);
+}
+
 static int is_out_of_time(void *checks_left)
 {
     return --*(int *)checks_left < 0;
@@ -272,6 +372,14 @@ int main(int argc, char **argv)
     g_test_add_func("/store/a-jobs-troubles-are-ranked", test_a_job_s_troubles_are_ranked);
     g_test_add_func("/store/the-journal-is-kept-for-its-time",
                     test_the_journal_is_kept_for_its_time);
+    g_test_add_data_func("/store/clock-far-ahead", NULL, test_a_clock_far_ahead_ages_nothing_out);
+    g_test_add_data_func("/store/clock-far-ahead-at-start", "",
+                         test_a_clock_far_ahead_ages_nothing_out);
+    g_test_add_func("/store/ageing-resumes-after-a-month-off",
+                    test_ageing_resumes_after_a_month_off);
+    g_test_add_func("/store/the-cap-holds-after-the-clock-is-put-right",
+                    test_the_cap_holds_after_the_clock_is_put_right);
+    g_test_add_func("/store/the-longest-gaps-are-remembered", test_the_longest_gaps_are_remembered);
     g_test_add_func("/store/a-query-can-be-stopped", test_a_query_can_be_stopped);
     return g_test_run();
 }
