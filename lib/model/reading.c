@@ -46,43 +46,68 @@ void reading_clear(struct reading *reading)
     *reading = (struct reading){0};
 }
 
-static struct count *own_quiet_place(struct reading *reading, unsigned place)
+unsigned quiet_counts_place(const struct quiet_counts *quiet, enum counter counter,
+                            enum count_part part)
 {
-    struct quiet_counts *old = reading->quiet;
-    if (!old || place >= old->length || !g_atomic_ref_count_compare(&old->references, 1)) {
-        unsigned length = MAX(place + 1, old ? old->length : 0);
-        reading->quiet = g_malloc0(sizeof *old + length * sizeof *old->counts);
-        g_atomic_ref_count_init(&reading->quiet->references);
-        reading->quiet->length = length;
-        if (old)
-            memcpy(reading->quiet->counts, old->counts, old->length * sizeof *old->counts);
-        release(old);
-    }
-    return &reading->quiet->counts[place];
+    unsigned place = __builtin_popcount(quiet->held[part] & (COUNTER_BIT(counter) - 1));
+    for (enum count_part earlier = 0; earlier < part; earlier++)
+        place += __builtin_popcount(quiet->held[earlier]);
+    return place;
 }
 
-static inline void put(struct reading *reading, enum counter counter, struct count count)
+/* A copy in which one value is replaced, added, or left out for being zero. */
+static struct quiet_counts *copy_with(const struct quiet_counts *old, enum counter counter,
+                                      enum count_part part, uint64_t value)
 {
-    unsigned place = reading_place(counter);
-    if (place < READING_BUSY_PLACES) {
-        reading->busy[place] = count;
+    unsigned before = quiet_counts_place(old, counter, part);
+    unsigned rest = quiet_counts_place(old, counter + 1, part);
+    unsigned after = quiet_counts_place(old, COUNTER_COUNT, COUNT_PARTS - 1) - rest;
+    struct quiet_counts *copy = g_malloc(sizeof *copy + (before + !!value + after) * sizeof value);
+    g_atomic_ref_count_init(&copy->references);
+    memcpy(copy->held, old->held, sizeof copy->held);
+    copy->held[part] &= ~COUNTER_BIT(counter);
+    uint64_t *at = mempcpy(copy->values, old->values, before * sizeof value);
+    if (value) {
+        copy->held[part] |= COUNTER_BIT(counter);
+        *at++ = value;
+    }
+    memcpy(at, old->values + rest, after * sizeof value);
+    return copy;
+}
+
+static void change_quiet(struct reading *reading, enum counter counter, enum count_part part,
+                         uint64_t value)
+{
+    static const struct quiet_counts none;
+    struct quiet_counts *old = reading->quiet;
+    if (value && old && old->held[part] & COUNTER_BIT(counter) &&
+        g_atomic_ref_count_compare(&old->references, 1)) {
+        old->values[quiet_counts_place(old, counter, part)] = value;
         return;
     }
-    struct count held = reading_count(reading, counter);
-    if (count.raw != held.raw || count.total != held.total || count.delta != held.delta)
-        *own_quiet_place(reading, place - READING_BUSY_PLACES) = count;
+    reading->quiet = copy_with(old ? old : &none, counter, part, value);
+    release(old);
+}
+
+static inline void put(struct reading *reading, enum counter counter, enum count_part part,
+                       uint64_t value)
+{
+    if (count_is_busy(counter, part))
+        reading->busy[count_busy_place(counter)][part] = value;
+    else if (value != reading_part(reading, counter, part))
+        change_quiet(reading, counter, part, value);
 }
 
 void reading_set_total(struct reading *reading, enum counter counter, uint64_t raw, uint64_t total)
 {
-    put(reading, counter, (struct count){raw, total, reading_count(reading, counter).delta});
+    put(reading, counter, COUNT_RAW, raw);
+    put(reading, counter, COUNT_CARRIED, total - raw);
     reading->has_total |= COUNTER_BIT(counter);
 }
 
 void reading_set_delta(struct reading *reading, enum counter counter, uint64_t delta)
 {
-    struct count held = reading_count(reading, counter);
-    put(reading, counter, (struct count){held.raw, held.total, delta});
+    put(reading, counter, COUNT_DELTA, delta);
     reading->has_delta |= COUNTER_BIT(counter);
 }
 
@@ -129,8 +154,8 @@ static void advance_counter(struct reading *reading, enum counter counter,
         if (__builtin_add_overflow(total, delta, &total))
             total = UINT64_MAX;
     }
-    put(reading, counter, (struct count){value, total, delta});
-    reading->has_total |= bit;
+    reading_set_total(reading, counter, value, total);
+    put(reading, counter, COUNT_DELTA, delta);
     reading->wide = wide ? reading->wide | bit : reading->wide & ~bit;
 }
 

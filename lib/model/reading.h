@@ -23,23 +23,27 @@ extern const char *const counter_state_names[COUNTER_STATE_COUNT];
 /* Traffic and the other counters can come in separate MADs, so each group has its own times. */
 enum counter_group { COUNTER_GROUP_TRAFFIC, COUNTER_GROUP_HEALTH, COUNTER_GROUP_COUNT };
 
-struct count {
-    uint64_t raw;   /* as the device last gave it */
-    uint64_t total; /* starts at raw, and never falls */
-    uint64_t delta;
+/* A counter is three numbers. */
+enum count_part {
+    COUNT_RAW, /* as the device last gave it */
+    COUNT_DELTA,
+    COUNT_CARRIED, /* the total less the raw value: what clears and reboots took away */
+    COUNT_PARTS
 };
 
 /*
- * Readings are most of the daemon's memory. Traffic and waiting move in every sweep and are kept in
- * place. The other counters seldom move, so copies of a reading share them until one does.
+ * Readings are most of the daemon's memory. The raw values and deltas of traffic and waiting move
+ * in every sweep, and are kept in place. All else is mostly zero and seldom moves: only what is not
+ * zero is kept, and copies of a reading share it until it does move.
  */
 enum { READING_BUSY_PLACES = COUNTER_SYMBOL_ERROR + 1 };
 
 struct quiet_counts {
     gatomicrefcount references;
-    unsigned length; /* those past it are zero */
-    struct count counts[];
+    uint32_t held[COUNT_PARTS]; /* COUNTER_BITs */
+    uint64_t values[];          /* one for each of those bits, by part and then by counter */
 };
+_Static_assert(COUNTER_COUNT <= 32, "quiet_counts.held needs more bits");
 
 /* All zeros is a port that was never read. Assignment moves one; see reading_copy(). */
 struct reading {
@@ -52,8 +56,8 @@ struct reading {
     int64_t interval_us[COUNTER_GROUP_COUNT]; /* what the deltas span; 0 when unknown */
 
     /* Private: see the functions below. */
-    struct count busy[READING_BUSY_PLACES];
-    struct quiet_counts *quiet; /* NULL while all are zero */
+    uint64_t busy[READING_BUSY_PLACES][COUNT_CARRIED];
+    struct quiet_counts *quiet; /* NULL until one is not zero */
 };
 
 struct reading reading_copy(const struct reading *reading);
@@ -64,39 +68,54 @@ void reading_clear(struct reading *reading);
 typedef struct reading Reading;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
 
-/* Waiting follows traffic, and those that it passes move up by one. */
-static inline unsigned reading_place(enum counter counter)
+static inline bool count_is_busy(enum counter counter, enum count_part part)
 {
-    if (counter == COUNTER_TRANSMIT_WAIT)
-        return READING_BUSY_PLACES - 1;
-    return counter + (counter >= COUNTER_SYMBOL_ERROR && counter < COUNTER_TRANSMIT_WAIT);
+    return part != COUNT_CARRIED &&
+           (counter < COUNTER_SYMBOL_ERROR || counter == COUNTER_TRANSMIT_WAIT);
 }
 
-static inline struct count reading_count(const struct reading *reading, enum counter counter)
+/* Waiting follows traffic. */
+static inline unsigned count_busy_place(enum counter counter)
 {
-    unsigned place = reading_place(counter);
-    if (place < READING_BUSY_PLACES)
-        return reading->busy[place];
-    place -= READING_BUSY_PLACES;
-    return reading->quiet && place < reading->quiet->length ? reading->quiet->counts[place]
-                                                            : (struct count){0};
+    return MIN(counter, READING_BUSY_PLACES - 1);
+}
+
+/* Where the value is, or would go. */
+unsigned quiet_counts_place(const struct quiet_counts *quiet, enum counter counter,
+                            enum count_part part);
+
+static inline uint64_t reading_part(const struct reading *reading, enum counter counter,
+                                    enum count_part part)
+{
+    const struct quiet_counts *quiet = reading->quiet;
+    if (count_is_busy(counter, part))
+        return reading->busy[count_busy_place(counter)][part];
+    return quiet && quiet->held[part] & COUNTER_BIT(counter)
+               ? quiet->values[quiet_counts_place(quiet, counter, part)]
+               : 0;
 }
 
 /* These three give 0 where the reading has none; has_total and has_delta tell that from zero. */
 
 static inline uint64_t reading_raw(const struct reading *reading, enum counter counter)
 {
-    return reading->has_total & COUNTER_BIT(counter) ? reading_count(reading, counter).raw : 0;
+    return reading->has_total & COUNTER_BIT(counter) ? reading_part(reading, counter, COUNT_RAW)
+                                                     : 0;
 }
 
+/* It starts at the raw value, and never falls. */
 static inline uint64_t reading_total(const struct reading *reading, enum counter counter)
 {
-    return reading->has_total & COUNTER_BIT(counter) ? reading_count(reading, counter).total : 0;
+    return reading->has_total & COUNTER_BIT(counter)
+               ? reading_part(reading, counter, COUNT_RAW) +
+                     reading_part(reading, counter, COUNT_CARRIED)
+               : 0;
 }
 
 static inline uint64_t reading_delta(const struct reading *reading, enum counter counter)
 {
-    return reading->has_delta & COUNTER_BIT(counter) ? reading_count(reading, counter).delta : 0;
+    return reading->has_delta & COUNTER_BIT(counter) ? reading_part(reading, counter, COUNT_DELTA)
+                                                     : 0;
 }
 
 /* For sources that restore a reading. */

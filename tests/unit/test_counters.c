@@ -261,24 +261,49 @@ static void test_copies_are_independent(void)
     enum { COPIES = 4 };
     g_autoptr(GRand) random = g_rand_new_with_seed(g_test_rand_int());
     struct reading readings[COPIES] = {0};
-    uint64_t totals[COPIES][COUNTER_COUNT] = {0};
+    struct count {
+        uint64_t raw, total, delta;
+    } counts[COPIES][COUNTER_COUNT] = {0};
     for (int step = 0; step < 2000; step++) {
         int to = g_rand_int_range(random, 0, COPIES), from = g_rand_int_range(random, 0, COPIES);
         enum counter written = g_rand_int_range(random, 0, COUNTER_COUNT);
         if (to != from && !g_rand_int_range(random, 0, 8)) {
             reading_clear(&readings[to]);
             readings[to] = reading_copy(&readings[from]);
-            memcpy(totals[to], totals[from], sizeof totals[to]);
+            memcpy(counts[to], counts[from], sizeof counts[to]);
         }
-        totals[to][written] = g_rand_int_range(random, 0, 3);
-        reading_set_total(&readings[to], written, 0, totals[to][written]);
-        for (int copy = 0; copy < COPIES; copy++)
-            for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-                g_assert_cmpuint(reading_total(&readings[copy], counter), ==,
-                                 totals[copy][counter]);
+        struct count count = {g_rand_int_range(random, 0, 3), g_rand_int_range(random, 0, 3),
+                              g_rand_int_range(random, 0, 3)};
+        counts[to][written] = count;
+        reading_set_total(&readings[to], written, count.raw, count.total);
+        reading_set_delta(&readings[to], written, count.delta);
+        for (int copy = 0; copy < COPIES; copy++) {
+            for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+                const struct reading *reading = &readings[copy];
+                count =
+                    (struct count){reading_raw(reading, counter), reading_total(reading, counter),
+                                   reading_delta(reading, counter)};
+                g_assert_cmpmem(&count, sizeof count, &counts[copy][counter], sizeof count);
+            }
+        }
     }
     for (int copy = 0; copy < COPIES; copy++)
         reading_clear(&readings[copy]);
+}
+
+static void test_old_errors_take_little_room(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_sweep(scene);
+    scene_counts(scene, "gpu005", 1)[COUNTER_SYMBOL_ERROR] += 7;
+    scene_counts(scene, "gpu005", 1)[COUNTER_QP1_DROPPED] += 3;
+    scene_sweep_times(scene, 2);
+    g_auto(Reading) before = reading_copy(scene_reading(scene, "gpu005", 1));
+    scene_add_traffic(scene);
+    scene_sweep(scene);
+    g_assert_true(scene_reading(scene, "gpu005", 1)->quiet == before.quiet);
+    g_assert_cmpuint(quiet_counts_place(before.quiet, COUNTER_COUNT, COUNT_PARTS - 1), ==, 2);
+    g_assert_null(scene_reading(scene, "gpu007", 1)->quiet);
 }
 
 int main(int argc, char **argv)
@@ -302,5 +327,6 @@ int main(int argc, char **argv)
     g_test_add_func("/counters/excluded-node-is-left-alone", test_excluded_node_is_left_alone);
     g_test_add_func("/counters/totals-are-exact", test_totals_are_exact);
     g_test_add_func("/counters/copies-are-independent", test_copies_are_independent);
+    g_test_add_func("/counters/old-errors-take-little-room", test_old_errors_take_little_room);
     return g_test_run();
 }
