@@ -84,7 +84,6 @@ static void write_rate_sets(struct writer *writer, const char *key, unsigned wid
     writer_close_object(writer);
 }
 
-/* Spelled out in one piece, because counters are nine tenths of a snapshot's text. */
 /* Unlike stpcpy(), this is compiled to a few moves when the text is a literal. */
 static inline char *append(char *at, const char *text)
 {

@@ -20,10 +20,6 @@ void json_model_link(struct writer *writer, const struct snapshot *snapshot, uin
 void json_model_end(struct writer *writer, const char *key, const struct snapshot *snapshot,
                     uint32_t port);
 
-/* A port's GUID, number and name; null for NO_INDEX. */
-void json_model_end(struct writer *writer, const char *key, const struct snapshot *snapshot,
-                    uint32_t port);
-
 /* Members of an object that the caller has opened. */
 void json_model_finding_members(struct writer *writer, const struct finding *finding);
 void json_model_port_members(struct writer *writer, const struct snapshot *snapshot,

@@ -8,7 +8,6 @@
 
 #include <string.h>
 
-enum { MANAGEMENT_VL = 15 };
 enum { SWITCH_HAS_ENHANCED_PORT0 = 0x8 };
 
 /* Elements inside a record come before it, and wait here. */
@@ -67,7 +66,7 @@ static bool take_mtu(void *context, struct xml_record *record, GError **error)
 {
     struct port *port = &((struct reader *)context)->port.port;
     uint64_t bytes = xml_number(record, MTU_BYTES, UINT16_MAX);
-    if (bytes > port->mtu_bytes && xml_number(record, MTU_VL, UINT8_MAX) != MANAGEMENT_VL)
+    if (bytes > port->mtu_bytes && xml_number(record, MTU_VL, UINT8_MAX) != OPA_MANAGEMENT_VL)
         port->mtu_bytes = bytes;
     return true;
 }

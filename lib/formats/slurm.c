@@ -8,6 +8,7 @@
 
 #include "model/error.h"
 #include "model/host.h"
+#include "model/text.h"
 
 #include <string.h>
 
@@ -134,16 +135,11 @@ static char *line_name(const struct topology *topology, const struct node *node,
     return g_strdup_printf("S-%016" PRIx64 "%s", node->guid, suffix);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strverscmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Writes a line unless an earlier one has the same list, and returns the name of either. */
 static const char *write_line(struct topology *topology, uint32_t node, const char *suffix,
                               const char *key, GPtrArray *names)
 {
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, text_compare_names);
     g_autoptr(GString) list = g_string_new(key);
     for (unsigned i = 0; i < names->len; i++)
         if (!i || names->pdata[i] != names->pdata[i - 1])

@@ -1,5 +1,7 @@
 #include "model/host.h"
 
+#include "model/text.h"
+
 #include <string.h>
 
 /* What an adapter is called before its host has named it; any GUID given for want of a name too. */
@@ -24,11 +26,6 @@ char *host_name(const struct node *node)
     return g_strndup(node->name, length);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *host_names_in(const struct snapshot *snapshot, const struct finding *finding)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
@@ -46,7 +43,7 @@ GPtrArray *host_names_in(const struct snapshot *snapshot, const struct finding *
             g_ptr_array_add(names, g_steal_pointer(&name));
         }
     }
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, text_compare_names);
     return names;
 }
 

@@ -16,5 +16,6 @@ uint32_t lookup_node(const struct snapshot *snapshot, const char *text, GError *
  */
 unsigned lookup_closeness(const struct snapshot *snapshot, uint32_t node, const char *text);
 
-/* The same, but absent nodes are tried too. Of two that fit equally, a present one is taken. */
+/* As lookup_node(), but absent nodes are tried too. Of two that fit equally, a present one is
+ * taken. */
 uint32_t lookup_known_node(const struct snapshot *snapshot, const char *text, GError **error);

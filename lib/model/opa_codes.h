@@ -3,6 +3,8 @@
 
 #include "model/port.h"
 
+enum { OPA_MANAGEMENT_VL = 15 };
+
 struct opa_link_codes {
     unsigned state, physical_state;
     unsigned widths_enabled, widths_supported, width, width_transmitting, width_receiving;

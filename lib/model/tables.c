@@ -59,12 +59,12 @@ const struct forwarding_table *tables_find(const struct tables *tables, uint64_t
     return g_hash_table_lookup(tables->by_guid, GUID_KEY(switch_guid));
 }
 
-static unsigned count_moved(const struct forwarding_table *old, const struct forwarding_table *new)
+static unsigned count_moved(const struct forwarding_table *old, const struct forwarding_table *now)
 {
     unsigned moved = 0;
-    for (unsigned i = 0; old != new &&i < new->size; i++) {
-        unsigned was = forwarding_table_exit(old, new->first_lid + i);
-        moved += was < TABLE_NO_ROUTE && new->exits[i] != TABLE_NO_ROUTE &&new->exits[i] != was;
+    for (unsigned i = 0; old != now && i < now->size; i++) {
+        unsigned was = forwarding_table_exit(old, now->first_lid + i);
+        moved += was < TABLE_NO_ROUTE && now->exits[i] != TABLE_NO_ROUTE && now->exits[i] != was;
     }
     return moved;
 }

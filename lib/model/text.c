@@ -59,6 +59,11 @@ int text_index(const char *const *names, size_t count, const char *name)
     return -1;
 }
 
+int text_compare_names(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 const char *text_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

@@ -18,6 +18,9 @@ bool text_to_time(const char *text, int64_t *wall_us);
 /* The index of `name` among `count` names, some of which may be NULL, ignoring case; or -1. */
 int text_index(const char *const *names, size_t count, const char *name);
 
+/* For sorting a GPtrArray of names, with "n9" before "n10". */
+int text_compare_names(const void *a, const void *b);
+
 /* "" for one, "s" otherwise. */
 const char *text_plural(uint64_t count);
 

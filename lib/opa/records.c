@@ -3,8 +3,6 @@
 #include "model/error.h"
 #include "model/opa_codes.h"
 
-enum { MANAGEMENT_VL = 15 };
-
 struct join {
     struct snapshot *fabric;
     GHashTable *port_by_lid;  /* the index, plus one, of the port that has the LID */
@@ -76,7 +74,7 @@ static unsigned largest_data_mtu(const STL_PORT_INFO *info)
     for (unsigned vl = 0; vl < STL_MAX_VLS; vl++) {
         STL_VL_TO_MTU pair = info->NeighborMTU[vl / 2];
         unsigned bytes = opa_decode_mtu(vl % 2 ? pair.s.VL1_to_MTU : pair.s.VL0_to_MTU);
-        if (vl != MANAGEMENT_VL)
+        if (vl != OPA_MANAGEMENT_VL)
             largest = MAX(largest, bytes);
     }
     return largest;

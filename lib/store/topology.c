@@ -144,7 +144,7 @@ static bool read_node(struct snapshot *snapshot, sqlite3_stmt *row)
     if (index == NO_INDEX)
         return false;
     struct node *item = &snapshot->nodes[index];
-    const char *description = (const char *)sqlite3_column_text(row, 1);
+    const char *description = database_text(row, 1);
     node_set_description(item, description, sqlite3_column_bytes(row, 1));
     json_auto_t *io_unit =
         json_loadb(sqlite3_column_blob(row, 4), sqlite3_column_bytes(row, 4), 0, NULL);
