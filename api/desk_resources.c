@@ -69,7 +69,7 @@ static void write_mark_verdict(struct writer *writer, const struct view *view,
     g_autoptr(GPtrArray) findings = findings_new();
     struct mark_result result = {MARK_UNKNOWN};
     if (view->vitals.seeing)
-        result = mark_judge(mark, view->snapshot, findings);
+        result = mark_judge(mark, view->snapshot, most_findings, findings);
     writer_open_object(writer, NULL);
     mark_json_members(writer, mark);
     writer_string(writer, "verdict", mark_verdict_names[result.verdict]);
@@ -77,7 +77,6 @@ static void write_mark_verdict(struct writer *writer, const struct view *view,
     for (enum mark_verdict verdict = 0; verdict < MARK_VERDICT_COUNT; verdict++)
         writer_integer(writer, mark_verdict_names[verdict], result.ports[verdict]);
     writer_close_object(writer);
-    g_ptr_array_set_size(findings, MIN(findings->len, most_findings));
     if (most_findings)
         json_model_findings(writer, "findings", findings);
     writer_close_object(writer);

@@ -23,7 +23,7 @@ struct check_job {
     struct preload *preload; /* may be NULL */
     char *history;           /* the folder in it for failures; NULL to keep none */
     int wait_seconds;
-    struct selection selection;
+    struct report_selection selection;
     struct check_limits limits[FABRIC_KIND_COUNT];
     char **plans; /* paths in which %P stands for the port; NULL for none */
     bool needs_plan;

@@ -9,7 +9,7 @@
 /* Then a line for each port: its GUID, its number, and NAME=VALUE for each counter above zero. */
 #define HEADER "fabwatch-marks 1 "
 
-struct mark {
+struct port_mark {
     struct port_key key;
     uint64_t ticks[COUNTER_COUNT];
 };
@@ -27,11 +27,11 @@ void marks_free(struct marks *marks)
     g_free(marks);
 }
 
-static struct mark *mark_for(struct marks *marks, struct port_key key)
+static struct port_mark *mark_for(struct marks *marks, struct port_key key)
 {
-    struct mark *mark = g_hash_table_lookup(marks->ports, &key);
+    struct port_mark *mark = g_hash_table_lookup(marks->ports, &key);
     if (!mark) {
-        mark = g_new0(struct mark, 1);
+        mark = g_new0(struct port_mark, 1);
         mark->key = key;
         g_hash_table_insert(marks->ports, &mark->key, mark);
     }
@@ -45,7 +45,7 @@ static bool read_port(struct marks *marks, char *line)
     if (!scan_guid(&at, &guid) || !scan_decimal(&at, NODE_MAX_PORTS, &number) ||
         g_hash_table_size(marks->ports) == SNAPSHOT_MAX_PORTS)
         return false;
-    struct mark *mark = mark_for(marks, (struct port_key){guid, number});
+    struct port_mark *mark = mark_for(marks, (struct port_key){guid, number});
     char *rest = line + (at - line);
     for (const char *name; (name = strtok_r(NULL, " =", &rest));) {
         const char *value = strtok_r(NULL, " =", &rest);
@@ -86,7 +86,7 @@ GString *marks_text(const struct marks *marks)
     GHashTableIter ports;
     g_hash_table_iter_init(&ports, marks->ports);
     for (void *value; g_hash_table_iter_next(&ports, NULL, &value);) {
-        const struct mark *mark = value;
+        const struct port_mark *mark = value;
         g_string_append_printf(text, GUID_FORMAT " %u", mark->key.guid, mark->key.number);
         for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
             if (!mark->ticks[counter])
@@ -113,7 +113,7 @@ struct error_window *marks_increases(const struct marks *marks, const struct sna
     for (uint32_t port = 0; fabric->readings && port < fabric->port_count; port++) {
         const struct reading *reading = &fabric->readings[port];
         struct port_key key = snapshot_port_key(fabric, port);
-        const struct mark *mark = g_hash_table_lookup(marks->ports, &key);
+        const struct port_mark *mark = g_hash_table_lookup(marks->ports, &key);
         for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
             uint64_t now = reading_raw(reading, counter), then = mark ? mark->ticks[counter] : 0;
             struct error_increase increase = {key, counter, now < then ? now : now - then};
@@ -129,7 +129,7 @@ void marks_advance(struct marks *marks, const struct snapshot *fabric)
     marks->at_us = fabric->taken_at_us;
     for (uint32_t port = 0; fabric->readings && port < fabric->port_count; port++) {
         const struct reading *reading = &fabric->readings[port];
-        struct mark *mark =
+        struct port_mark *mark =
             reading->has_total ? mark_for(marks, snapshot_port_key(fabric, port)) : NULL;
         for (enum counter counter = 0; mark && counter < COUNTER_COUNT; counter++)
             if (was_read(reading, counter))

@@ -21,7 +21,7 @@ static const struct {
     {"comps", 0},
 };
 
-static bool select_report(struct selection *selection, const char *name, GError **error)
+static bool select_report(struct report_selection *selection, const char *name, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(known_reports); i++) {
         if (g_pattern_match_simple(known_reports[i].name, name)) {
@@ -35,7 +35,7 @@ static bool select_report(struct selection *selection, const char *name, GError 
                      name);
 }
 
-bool selection_parse(struct selection *selection, const char *options, GError **error)
+bool selection_parse(struct report_selection *selection, const char *options, GError **error)
 {
     g_auto(GStrv) reports = NULL, words = NULL;
     gboolean clear = FALSE, ignored_flag;
@@ -71,7 +71,7 @@ bool selection_parse(struct selection *selection, const char *options, GError **
     if (seconds < 0 || seconds > MAX_INTERVAL_SECONDS)
         return error_set(error, "the interval must be from 0 to %d seconds", MAX_INTERVAL_SECONDS);
 
-    *selection = (struct selection){0, clear, seconds * G_TIME_SPAN_SECOND};
+    *selection = (struct report_selection){0, clear, seconds * G_TIME_SPAN_SECOND};
     for (char **name = reports; name && *name; name++)
         if (!select_report(selection, *name, error))
             return false;

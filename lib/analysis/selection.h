@@ -15,10 +15,10 @@ enum report {
     REPORT_PLAN = 1 << 4,
 };
 
-struct selection {
+struct report_selection {
     unsigned reports;    /* a mask of enum report */
     bool since_last;     /* it asks for counters to be cleared, so increases are judged */
     int64_t interval_us; /* if not 0, the increase over this time is judged instead */
 };
 
-bool selection_parse(struct selection *selection, const char *options, GError **error);
+bool selection_parse(struct report_selection *selection, const char *options, GError **error);

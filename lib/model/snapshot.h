@@ -159,6 +159,12 @@ static inline bool snapshot_starts_link(const struct snapshot *snapshot, uint32_
  */
 uint32_t snapshot_leading_end(const struct snapshot *snapshot, uint32_t port);
 
+/* True for the leading end of each link that is up. */
+static inline bool snapshot_leads_link(const struct snapshot *snapshot, uint32_t port)
+{
+    return snapshot->ports[port].peer != NO_INDEX && snapshot_leading_end(snapshot, port) == port;
+}
+
 /* The rate of a port's link, from whichever end knows it. The same from both ends. */
 struct rate snapshot_link_rate(const struct snapshot *snapshot, uint32_t port);
 

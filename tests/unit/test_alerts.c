@@ -360,7 +360,7 @@ static void test_retiring(void)
 static enum mark_verdict mark_verdict(const struct scene *scene)
 {
     g_autoptr(GPtrArray) findings = findings_new();
-    return mark_judge(scene->view->marks->pdata[0], scene->seen, findings).verdict;
+    return mark_judge(scene->view->marks->pdata[0], scene->seen, 10, findings).verdict;
 }
 
 static void test_marks(void)

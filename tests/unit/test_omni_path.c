@@ -106,7 +106,7 @@ static void test_dropped_lane_fails_a_repair(void)
     scene->sim->fabric->ports[scene_port(scene, "gpu005", 1)].lanes_receiving = 3;
     scene_sweep_times(scene, 2);
     g_autoptr(GPtrArray) findings = findings_new();
-    g_assert_cmpint(mark_judge(scene->view->marks->pdata[0], scene->seen, findings).verdict, ==,
+    g_assert_cmpint(mark_judge(scene->view->marks->pdata[0], scene->seen, 10, findings).verdict, ==,
                     MARK_FAIL);
     const struct silence *silence = scene->view->silences->pdata[0];
     assert_contains(silence->outcome, "came back slower, at 3x 25G and not 4x 25G");

@@ -113,17 +113,12 @@ void cabling_report_replugged(struct side *before, GPtrArray *findings)
         report_moves(before, anchoring, findings);
 }
 
-static bool leads_a_link(const struct snapshot *fabric, uint32_t port)
-{
-    return fabric->ports[port].peer != NO_INDEX && snapshot_leading_end(fabric, port) == port;
-}
-
 void cabling_report_unmatched(struct side *side, const char *rule, const char *wording,
                               GPtrArray *findings)
 {
     const struct snapshot *fabric = side->fabric;
     for (uint32_t port = 0; port < fabric->port_count; port++) {
-        if (!side_is_unexplained(side, port) || !leads_a_link(fabric, port))
+        if (!side_is_unexplained(side, port) || !snapshot_leads_link(fabric, port))
             continue;
         if (side_sight(side, port) != SIGHT_CLEAR &&
             side_sight(side, fabric->ports[port].peer) != SIGHT_CLEAR) {
@@ -146,7 +141,7 @@ void cabling_report_rates(const struct side *before, GPtrArray *findings)
 {
     const struct snapshot *now = before->other->fabric;
     for (uint32_t port = 0; port < before->fabric->port_count; port++) {
-        if (!leads_a_link(before->fabric, port) || !side_keeps_link(before, port))
+        if (!snapshot_leads_link(before->fabric, port) || !side_keeps_link(before, port))
             continue;
         uint32_t twin = side_twin_port(before, port);
         struct rate was = snapshot_link_rate(before->fabric, port);

@@ -73,16 +73,11 @@ static uint32_t find_same_link(const struct snapshot *snapshot, uint32_t port,
                : NO_INDEX;
 }
 
-static bool leads_a_link(const struct snapshot *snapshot, uint32_t port)
-{
-    return snapshot->ports[port].peer != NO_INDEX && snapshot_leading_end(snapshot, port) == port;
-}
-
 static void compare_links(struct comparison *comparison)
 {
     const struct snapshot *before = comparison->before, *now = comparison->now;
     for (uint32_t port = 0; port < before->port_count; port++) {
-        if (!leads_a_link(before, port) || find_same_link(before, port, now) != NO_INDEX)
+        if (!snapshot_leads_link(before, port) || find_same_link(before, port, now) != NO_INDEX)
             continue;
         /* Between two nodes that have both gone, the link was not seen to go down. */
         if (snapshot_find_port(now, snapshot_port_key(before, port)) != NO_INDEX ||
@@ -91,7 +86,7 @@ static void compare_links(struct comparison *comparison)
             record_link(comparison, LINK_DOWN, before, port, "went down");
     }
     for (uint32_t port = 0; port < now->port_count; port++) {
-        if (!leads_a_link(now, port))
+        if (!snapshot_leads_link(now, port))
             continue;
         uint32_t old = find_same_link(now, port, before);
         struct rate rate = snapshot_link_rate(now, port);

@@ -90,6 +90,12 @@ static enum mark_verdict judge_counters(const struct reading *reading, const uin
     return MARK_UNKNOWN;
 }
 
+static double bytes_since(const struct reading *reading, const uint64_t *marked)
+{
+    return ((double)reading_total(reading, COUNTER_RECEIVE_DATA) - marked[COUNTER_RECEIVE_DATA]) *
+           counter_table[COUNTER_RECEIVE_DATA].scale;
+}
+
 static enum mark_verdict judge_port(const struct mark *mark, const struct snapshot *fabric,
                                     uint32_t port, const uint64_t *marked, GString *why)
 {
@@ -107,18 +113,19 @@ static enum mark_verdict judge_port(const struct mark *mark, const struct snapsh
     }
     const struct reading *reading = &fabric->readings[port];
     enum mark_verdict verdict = judge_counters(reading, marked, why);
-    double bytes =
-        ((double)reading_total(reading, COUNTER_RECEIVE_DATA) - marked[COUNTER_RECEIVE_DATA]) *
-        counter_table[COUNTER_RECEIVE_DATA].scale;
-    if (verdict != MARK_PASS || bytes >= mark->minimum_bytes)
-        return verdict;
+    return verdict == MARK_PASS && bytes_since(reading, marked) < mark->minimum_bytes
+               ? MARK_TOO_LITTLE_TRAFFIC
+               : verdict;
+}
+
+static void explain_traffic(const struct mark *mark, double bytes, GString *why)
+{
     g_autofree char *received = g_format_size(MAX(bytes, 0)),
                     *needed = g_format_size(mark->minimum_bytes);
     g_string_append_printf(why, "it has received %s of the %s needed", received, needed);
-    return MARK_TOO_LITTLE_TRAFFIC;
 }
 
-struct mark_result mark_judge(const struct mark *mark, const struct snapshot *fabric,
+struct mark_result mark_judge(const struct mark *mark, const struct snapshot *fabric, unsigned most,
                               GPtrArray *findings)
 {
     struct mark_result result = {MARK_PASS};
@@ -138,9 +145,10 @@ struct mark_result mark_judge(const struct mark *mark, const struct snapshot *fa
             judge_port(mark, fabric, port, first->counter == COUNTER_COUNT ? NULL : marked,
                        g_string_truncate(why, 0));
         result.verdict = MAX(result.verdict, verdict);
-        result.ports[verdict]++;
-        if (verdict == MARK_PASS)
+        if (result.ports[verdict]++ >= most || verdict == MARK_PASS)
             continue;
+        if (verdict == MARK_TOO_LITTLE_TRAFFIC)
+            explain_traffic(mark, bytes_since(&fabric->readings[port], marked), why);
         g_autofree char *where = finding_port_text(fabric, port);
         finding_add_link(findings_add(findings, mark_verdict_names[verdict],
                                       verdict == MARK_FAIL ? SEVERITY_WARNING : SEVERITY_INFO,
@@ -150,5 +158,6 @@ struct mark_result mark_judge(const struct mark *mark, const struct snapshot *fa
     if (result.verdict == MARK_PASS && !result.ports[MARK_PASS])
         result.verdict = MARK_UNKNOWN;
     findings_sort(findings);
+    g_ptr_array_set_size(findings, MIN(findings->len, most));
     return result;
 }

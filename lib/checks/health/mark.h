@@ -51,6 +51,7 @@ struct mark_result {
     unsigned ports[MARK_VERDICT_COUNT];
 };
 
-/* Appends a finding for each port that does not pass, worst first, with its verdict as the rule. */
-struct mark_result mark_judge(const struct mark *mark, const struct snapshot *fabric,
+/* Fills an empty list with up to `most` ports that do not pass, worst first. The rule is the
+ * verdict. */
+struct mark_result mark_judge(const struct mark *mark, const struct snapshot *fabric, unsigned most,
                               GPtrArray *findings);

@@ -14,7 +14,8 @@ struct spread {
 };
 
 /* Ports that are alike get the same answer. NO_INDEX for one that is no trunk. */
-static uint32_t group_of(const struct survey *survey, const struct fattree *tree, uint32_t port)
+static uint32_t group_of(const struct route_survey *survey, const struct fattree *tree,
+                         uint32_t port)
 {
     const struct snapshot *fabric = survey->fabric;
     if (!survey_is_trunk(survey, port))
@@ -47,7 +48,7 @@ static struct spread measure(const uint32_t *routes, uint32_t *groups, uint32_t 
     return spread;
 }
 
-static struct spread worst_spread(const struct survey *survey, uint32_t *groups,
+static struct spread worst_spread(const struct route_survey *survey, uint32_t *groups,
                                   const struct node *node)
 {
     struct spread worst = {0};
@@ -66,7 +67,8 @@ static int compare_worst_first(const void *left, const void *right)
     return (a->excess < b->excess) - (a->excess > b->excess);
 }
 
-void balance_check(const struct survey *survey, const struct fattree *tree, GPtrArray *findings)
+void balance_check(const struct route_survey *survey, const struct fattree *tree,
+                   GPtrArray *findings)
 {
     const struct snapshot *fabric = survey->fabric;
     /* Routes that could not be followed would make the links beyond look idle. */

@@ -7,4 +7,5 @@
 #include "checks/fattree/fattree.h"
 #include "checks/routes/survey.h"
 
-void balance_check(const struct survey *survey, const struct fattree *tree, GPtrArray *findings);
+void balance_check(const struct route_survey *survey, const struct fattree *tree,
+                   GPtrArray *findings);

@@ -4,7 +4,7 @@
 #include "checks/subnet/fold.h"
 
 /* The next port that this one waits for, with a number after *number; or NO_INDEX. */
-static uint32_t next_awaited(const struct survey *survey, uint32_t port, uint8_t *number)
+static uint32_t next_awaited(const struct route_survey *survey, uint32_t port, uint8_t *number)
 {
     const struct node *next = snapshot_node_of(survey->fabric, survey->fabric->ports[port].peer);
     while (*number < next->port_count)
@@ -14,7 +14,7 @@ static uint32_t next_awaited(const struct survey *survey, uint32_t port, uint8_t
 }
 
 /* Depth first. Returns NO_INDEX if there is no cycle. */
-static uint32_t find_port_on_cycle(const struct survey *survey)
+static uint32_t find_port_on_cycle(const struct route_survey *survey)
 {
     enum { UNSEEN, ON_PATH, CLEARED };
     uint32_t ports = survey->fabric->port_count;
@@ -39,7 +39,7 @@ static uint32_t find_port_on_cycle(const struct survey *survey)
 }
 
 /* Breadth first, because a short cycle is one that a person can follow. */
-static GArray *shortest_cycle(const struct survey *survey, uint32_t start)
+static GArray *shortest_cycle(const struct route_survey *survey, uint32_t start)
 {
     g_autofree uint32_t *came_from = g_new0(uint32_t, survey->fabric->port_count); /* plus one */
     g_autofree uint32_t *queue = g_new(uint32_t, survey->fabric->port_count + 1);
@@ -62,7 +62,7 @@ static GArray *shortest_cycle(const struct survey *survey, uint32_t start)
     return cycle;
 }
 
-void credit_check(const struct survey *survey, bool is_tree, GPtrArray *findings)
+void credit_check(const struct route_survey *survey, bool is_tree, GPtrArray *findings)
 {
     const struct snapshot *fabric = survey->fabric;
     uint32_t start = find_port_on_cycle(survey);

@@ -6,4 +6,4 @@
 
 #include "checks/routes/survey.h"
 
-void credit_check(const struct survey *survey, bool is_tree, GPtrArray *findings);
+void credit_check(const struct route_survey *survey, bool is_tree, GPtrArray *findings);

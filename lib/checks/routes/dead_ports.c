@@ -4,7 +4,7 @@
 enum { MAX_PORTS_PAIRED = 256 };
 
 struct grouping {
-    const struct survey *survey;
+    const struct route_survey *survey;
     const struct snapshot *fabric;
     GArray *outages;
     GHashTable *by_cause; /* an outage's ports, by the port that names its cause */
@@ -63,7 +63,7 @@ static void add_ports_of(struct grouping *grouping, uint32_t node)
 /* ---- Which two were one cable? ---- */
 
 /* For each switch, 1 or 2 by whether it is an even or odd number of hops from the first. */
-static uint8_t *colour_switches(const struct survey *survey, uint32_t first)
+static uint8_t *colour_switches(const struct route_survey *survey, uint32_t first)
 {
     const struct snapshot *fabric = survey->fabric;
     uint8_t *colours = g_new0(uint8_t, fabric->node_count);
@@ -86,7 +86,8 @@ static uint8_t *colour_switches(const struct survey *survey, uint32_t first)
 }
 
 /* How much suggests that the port led to that switch: its route there, or a cable beside it. */
-static unsigned evidence(const struct survey *survey, const struct port *port, uint32_t target)
+static unsigned evidence(const struct route_survey *survey, const struct port *port,
+                         uint32_t target)
 {
     const struct snapshot *fabric = survey->fabric;
     const struct node *node = &fabric->nodes[port->node];
@@ -100,7 +101,8 @@ static unsigned evidence(const struct survey *survey, const struct port *port, u
 }
 
 /* Over one cable, that LID would have gone to and fro. */
-static bool share_a_lid(const struct survey *survey, const struct port *a, const struct port *b)
+static bool share_a_lid(const struct route_survey *survey, const struct port *a,
+                        const struct port *b)
 {
     const struct forwarding_table *table = survey->tables[a->node];
     for (unsigned i = 0; i < table->size; i++)
@@ -114,7 +116,7 @@ static bool share_a_lid(const struct survey *survey, const struct port *a, const
 static bool could_be_one_cable(const struct grouping *grouping, const uint8_t *colours,
                                const uint32_t ends[2], unsigned least_evidence)
 {
-    const struct survey *survey = grouping->survey;
+    const struct route_survey *survey = grouping->survey;
     const struct port *a = &grouping->fabric->ports[ends[0]],
                       *b = &grouping->fabric->ports[ends[1]];
     return a->node != b->node &&
@@ -157,7 +159,7 @@ static void group_the_rest(struct grouping *grouping)
         g_array_append_vals(add_outage(grouping, OUTAGE_LINK), rest->data, 1);
 }
 
-GArray *dead_ports_group(const struct survey *survey)
+GArray *dead_ports_group(const struct route_survey *survey)
 {
     g_autoptr(GHashTable) by_cause = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) strangers = g_array_new(FALSE, FALSE, sizeof(uint32_t));

@@ -17,4 +17,4 @@ struct outage {
 };
 
 /* An array of struct outage, which owns their ports. */
-GArray *dead_ports_group(const struct survey *survey);
+GArray *dead_ports_group(const struct route_survey *survey);

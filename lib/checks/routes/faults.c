@@ -65,7 +65,7 @@ static void add_outage_subjects(struct finding *finding, const struct snapshot *
         finding_add_port(finding, fabric, g_array_index(outage->ports, uint32_t, i));
 }
 
-static struct loss sum_losses(const struct survey *survey, const GArray *ports)
+static struct loss sum_losses(const struct route_survey *survey, const GArray *ports)
 {
     struct loss sum = {0};
     for (unsigned i = 0; i < ports->len; i++) {
@@ -80,7 +80,7 @@ static struct loss sum_losses(const struct survey *survey, const GArray *ports)
     return sum;
 }
 
-static void report_outage(const struct survey *survey, const struct outage *outage,
+static void report_outage(const struct route_survey *survey, const struct outage *outage,
                           GPtrArray *findings)
 {
     const struct snapshot *fabric = survey->fabric;
@@ -97,7 +97,7 @@ static void report_outage(const struct survey *survey, const struct outage *outa
 
 /* ---- Wrong entries ---- */
 
-static void report_switch(const struct survey *survey, uint32_t node, GPtrArray *findings)
+static void report_switch(const struct route_survey *survey, uint32_t node, GPtrArray *findings)
 {
     const struct snapshot *fabric = survey->fabric;
     const struct loss *loss = &survey->losses[fabric->nodes[node].first_port];
@@ -117,7 +117,7 @@ static void report_switch(const struct survey *survey, uint32_t node, GPtrArray 
     finding->identifying_subjects = 1;
 }
 
-static void report_unrouted(const struct survey *survey, GPtrArray *findings)
+static void report_unrouted(const struct route_survey *survey, GPtrArray *findings)
 {
     const struct loss *loss = &survey->unrouted;
     g_autofree char *lost = describe_loss(survey->fabric, loss);
@@ -131,7 +131,7 @@ static void report_unrouted(const struct survey *survey, GPtrArray *findings)
                          g_array_index(survey->unrouted_ports, uint32_t, i));
 }
 
-static void report_loop(const struct survey *survey, uint32_t start, GPtrArray *findings)
+static void report_loop(const struct route_survey *survey, uint32_t start, GPtrArray *findings)
 {
     const struct snapshot *fabric = survey->fabric;
     const struct loss *loss = &survey->loops[start];
@@ -165,7 +165,7 @@ char *faults_describe_cycle(const struct snapshot *fabric, const GArray *exits)
     return g_string_free(text, FALSE);
 }
 
-void faults_report(const struct survey *survey, GPtrArray *findings)
+void faults_report(const struct route_survey *survey, GPtrArray *findings)
 {
     const struct snapshot *fabric = survey->fabric;
     g_autoptr(GArray) outages = dead_ports_group(survey);

@@ -18,7 +18,7 @@ static void clear_load(void *load)
     g_ref_string_release(((struct link_load *)load)->to.name);
 }
 
-static GArray *list_loads(const struct survey *survey)
+static GArray *list_loads(const struct route_survey *survey)
 {
     const struct snapshot *fabric = survey->fabric;
     GArray *loads = g_array_new(FALSE, FALSE, sizeof(struct link_load));
@@ -34,7 +34,7 @@ static GArray *list_loads(const struct survey *survey)
     return loads;
 }
 
-static void report_unknown(const struct survey *survey, const struct routes *routes,
+static void report_unknown(const struct route_survey *survey, const struct routes *routes,
                            GPtrArray *findings)
 {
     const struct snapshot *fabric = survey->fabric;
@@ -56,7 +56,7 @@ struct routes *routes_analyse(const struct snapshot *fabric, const struct tables
                               const bool *steady_lids)
 {
     int64_t start_us = g_get_monotonic_time();
-    struct survey survey;
+    struct route_survey survey;
     survey_run(&survey, fabric, tables, steady_lids);
     struct routes *routes = g_atomic_rc_box_new(struct routes);
     *routes = (struct routes){

@@ -13,7 +13,7 @@ struct stop {
 };
 
 struct follower {
-    struct survey *survey;
+    struct route_survey *survey;
     struct stop *stops;   /* by node */
     uint32_t *next_nodes; /* by port; NO_INDEX unless it is a trunk */
     uint32_t *trail;
@@ -36,7 +36,7 @@ static uint32_t lowest_in_loop(const struct follower *follower, uint32_t start)
 
 static void count_route(struct follower *follower, const struct stop *stop, const struct stop *next)
 {
-    struct survey *survey = follower->survey;
+    struct route_survey *survey = follower->survey;
     if (!follower->to_host || stop->end.fate == FATE_LOOP)
         return;
     survey->routes[stop->exit]++;
@@ -92,7 +92,7 @@ static void add_loss(const struct follower *follower, struct loss *loss, uint64_
 
 static void count_paths(struct follower *follower, const struct stop *source, uint64_t paths)
 {
-    struct survey *survey = follower->survey;
+    struct route_survey *survey = follower->survey;
     if (source->end.fate == FATE_DELIVERED) {
         unsigned links = source->hops + 2;
         if (paths && links >= survey->paths_by_hops->len)
@@ -121,7 +121,7 @@ static void count_paths(struct follower *follower, const struct stop *source, ui
 /* A LID that most switches lack is the destination's trouble; otherwise it is those switches'. */
 static void blame_lacking(struct follower *follower)
 {
-    struct survey *survey = follower->survey;
+    struct route_survey *survey = follower->survey;
     unsigned count = follower->lacking->len;
     bool everywhere = count > 1 && count > follower->sources->len / 2;
     for (unsigned i = 0; i < count; i++) {
@@ -157,7 +157,7 @@ static void follow_lid(struct follower *follower, uint32_t destination, unsigned
 
 static void prepare(struct follower *follower)
 {
-    struct survey *survey = follower->survey;
+    struct route_survey *survey = follower->survey;
     const struct snapshot *fabric = survey->fabric;
     for (uint32_t node = 0; node < fabric->node_count; node++)
         follower->stops[node] = (struct stop){survey->tables[node], fabric->nodes[node].first_port,
@@ -182,7 +182,7 @@ static int compare_lids(const void *left, const void *right, void *fabric)
     return ports[*(const uint32_t *)left].lid - ports[*(const uint32_t *)right].lid;
 }
 
-static void follow_all(struct survey *survey, const bool *steady_lids)
+static void follow_all(struct route_survey *survey, const bool *steady_lids)
 {
     const struct snapshot *fabric = survey->fabric;
     g_autofree struct stop *stops = g_new0(struct stop, fabric->node_count);
@@ -207,10 +207,10 @@ static void follow_all(struct survey *survey, const bool *steady_lids)
     }
 }
 
-void survey_run(struct survey *survey, const struct snapshot *fabric, const struct tables *tables,
-                const bool *steady_lids)
+void survey_run(struct route_survey *survey, const struct snapshot *fabric,
+                const struct tables *tables, const bool *steady_lids)
 {
-    *survey = (struct survey){
+    *survey = (struct route_survey){
         .fabric = fabric,
         .tables = g_new(const struct forwarding_table *, fabric->node_count),
         .paths_by_hops = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
@@ -227,7 +227,7 @@ void survey_run(struct survey *survey, const struct snapshot *fabric, const stru
     follow_all(survey, steady_lids);
 }
 
-void survey_clear(struct survey *survey)
+void survey_clear(struct route_survey *survey)
 {
     g_free(survey->tables);
     g_array_unref(survey->paths_by_hops);

@@ -18,7 +18,7 @@ struct port_set {
     uint64_t bits[4];
 };
 
-struct survey {
+struct route_survey {
     const struct snapshot *fabric;
     const struct forwarding_table **tables; /* by node */
     unsigned hosts;
@@ -36,16 +36,16 @@ struct survey {
     GArray *unrouted_ports;
 };
 
-void survey_run(struct survey *survey, const struct snapshot *fabric, const struct tables *tables,
-                const bool *steady_lids);
-void survey_clear(struct survey *survey);
+void survey_run(struct route_survey *survey, const struct snapshot *fabric,
+                const struct tables *tables, const bool *steady_lids);
+void survey_clear(struct route_survey *survey);
 
 static inline bool port_set_has(const struct port_set *set, unsigned number)
 {
     return set->bits[number / 64] >> number % 64 & 1;
 }
 
-static inline struct hop survey_hop(const struct survey *survey, uint32_t node, unsigned lid,
+static inline struct hop survey_hop(const struct route_survey *survey, uint32_t node, unsigned lid,
                                     uint32_t destination)
 {
     return hop_take(survey->fabric, node, forwarding_table_exit(survey->tables[node], lid),
@@ -53,7 +53,7 @@ static inline struct hop survey_hop(const struct survey *survey, uint32_t node, 
 }
 
 /* Whether the port's link leads to another switch, and carries data. */
-static inline bool survey_is_trunk(const struct survey *survey, uint32_t index)
+static inline bool survey_is_trunk(const struct route_survey *survey, uint32_t index)
 {
     const struct port *port = &survey->fabric->ports[index];
     return survey->fabric->nodes[port->node].type == NODE_SWITCH &&
