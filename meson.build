@@ -20,6 +20,12 @@ if cc.get_id() == 'clang'
   add_project_arguments('-Wno-unused-variable', language: 'c')
 endif
 
+# The sanitizers miss a variable that is read before it is set. This makes it hold nonsense.
+if get_option('b_sanitize') != 'none'
+  add_project_arguments(cc.get_supported_arguments('-ftrivial-auto-var-init=pattern'),
+    language: 'c')
+endif
+
 if get_option('fuzz')
   assert(cc.get_id() == 'clang', 'the fuzz targets need clang: set CC=clang')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')

@@ -49,7 +49,7 @@ static void add_to_step(void *context, const struct history_point *part)
     if (!part->known)
         return;
     point->known = true;
-    point->increase = rollup_sum(point->increase, part->increase);
+    point->increase = counter_sum(point->increase, part->increase);
     point->span_ms += part->span_ms;
     point->peak = MAX(point->peak, part->peak);
 }

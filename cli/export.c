@@ -91,8 +91,8 @@ static void print_step(void *context, const struct history_point *point)
         struct rollup totals;
         history_read_chunk(listing->database, &plan, first / BLOCK_ROWS, ALL_COLUMNS, &totals);
         g_string_truncate(listing->out, 0);
-        FOR_EACH_BIT(row, rows & block_known_rows(&totals.sums))
-        append_row(listing, time, first + row, &totals.sums);
+        FOR_EACH_BIT (row, rows & block_known_rows(&totals.sums))
+            append_row(listing, time, first + row, &totals.sums);
         fputs(listing->out->str, stdout);
     }
 }

@@ -88,6 +88,12 @@ static inline bool counter_exists(enum counter counter, enum fabric_kind kind)
     return counter_native_name(counter, kind);
 }
 
+/* Stops at the largest value. */
+static inline uint64_t counter_sum(uint64_t a, uint64_t b)
+{
+    return a + b < a ? UINT64_MAX : a + b;
+}
+
 static inline bool counter_is_error(enum counter counter)
 {
     return counter_table[counter].kind >= COUNTER_KIND_LINK_ERROR;

@@ -36,9 +36,9 @@ static bool hides_link_errors(const struct reading *reading)
 {
     if (!memchr(reading->state, COUNTER_SATURATED, sizeof reading->state))
         return false;
-    FOR_EACH_BIT(counter, reading_in_state(reading, COUNTER_SATURATED))
-    if (counter_table[counter].kind == COUNTER_KIND_LINK_ERROR)
-        return true;
+    FOR_EACH_BIT (counter, reading_in_state(reading, COUNTER_SATURATED))
+        if (counter_table[counter].kind == COUNTER_KIND_LINK_ERROR)
+            return true;
     return false;
 }
 
@@ -46,8 +46,8 @@ static void add_reading(struct block *block, unsigned row, const struct snapshot
                         uint32_t port)
 {
     const struct reading *reading = &snapshot->readings[port];
-    FOR_EACH_BIT(counter, reading->has_delta)
-    set_value(block, counter, row, reading_delta(reading, counter));
+    FOR_EACH_BIT (counter, reading->has_delta)
+        set_value(block, counter, row, reading_delta(reading, counter));
     for (enum counter_group group = 0; group < COUNTER_GROUP_COUNT; group++)
         if (reading->interval_us[group])
             set_value(block, COLUMN_TRAFFIC_MS + group, row,
@@ -76,7 +76,7 @@ void block_from_rows(struct block *block, const struct block *blocks, unsigned c
     for (unsigned from = 0; from < count; from++) {
         for (unsigned column = 0; column < COLUMN_COUNT; column++)
             block->known[column] |= (blocks[from].known[column] >> row & 1) << from;
-        FOR_EACH_BIT(column, blocks[from].filled)
-        block_column(block, column)[from] = blocks[from].value[column][row];
+        FOR_EACH_BIT (column, blocks[from].filled)
+            block_column(block, column)[from] = blocks[from].value[column][row];
     }
 }

@@ -43,22 +43,21 @@ static uint64_t get_counters(struct packed *in)
 static uint8_t *put_sparse(uint8_t *at, const uint64_t values[COUNTER_COUNT], uint64_t nonzero)
 {
     at = put_varint(at, nonzero);
-    FOR_EACH_BIT(counter, nonzero)
-    at = put_varint(at, values[counter]);
+    FOR_EACH_BIT (counter, nonzero)
+        at = put_varint(at, values[counter]);
     return at;
 }
 
 static void get_sparse(struct packed *in, uint64_t values[COUNTER_COUNT])
 {
-    FOR_EACH_BIT(counter, get_counters(in))
-    values[counter] = get_varint(in);
+    FOR_EACH_BIT (counter, get_counters(in))
+        values[counter] = get_varint(in);
 }
 
 static uint8_t *put_totals(uint8_t *at, const struct reading *reading)
 {
     uint64_t raw[COUNTER_COUNT], carried[COUNTER_COUNT], has_raw = 0, has_carried = 0;
-    FOR_EACH_BIT(counter, reading->has_total)
-    {
+    FOR_EACH_BIT (counter, reading->has_total) {
         raw[counter] = reading_raw(reading, counter);
         carried[counter] = reading_total(reading, counter) - raw[counter];
         has_raw |= (uint64_t)(raw[counter] != 0) << counter;
@@ -87,15 +86,15 @@ void codec_get_reading(struct packed *in, struct reading *reading, int64_t wall_
         return;
     reading->wanted = true;
     reading->wide = get_counters(in);
-    FOR_EACH_BIT(counter, get_counters(in))
-    reading->state[counter] = COUNTER_UNSUPPORTED;
+    FOR_EACH_BIT (counter, get_counters(in))
+        reading->state[counter] = COUNTER_UNSUPPORTED;
     for (enum counter_group group = 0; group < COUNTER_GROUP_COUNT; group++)
         reading->read_at_us[group] = get_varint(in) - wall_minus_steady_us;
     uint64_t raw[COUNTER_COUNT] = {0}, carried[COUNTER_COUNT] = {0};
     get_sparse(in, raw);
     get_sparse(in, carried);
-    FOR_EACH_BIT(counter, reading->has_total)
-    reading_set_total(reading, counter, raw[counter], raw[counter] + carried[counter]);
+    FOR_EACH_BIT (counter, reading->has_total)
+        reading_set_total(reading, counter, raw[counter], raw[counter] + carried[counter]);
 }
 
 /* Columns are stored in an order that puts each after those that it refers to. */
@@ -141,8 +140,9 @@ static uint64_t with_references(uint64_t columns)
 {
     for (uint64_t added = columns; added;) {
         uint64_t before = columns;
-        FOR_EACH_BIT(column, added)
-        columns |= COLUMN_BIT(reference_of(column).column) | COLUMN_BIT(reference_of(column).less);
+        FOR_EACH_BIT (column, added)
+            columns |=
+                COLUMN_BIT(reference_of(column).column) | COLUMN_BIT(reference_of(column).less);
         added = columns & ~before;
     }
     return columns;
@@ -179,8 +179,7 @@ static uint64_t mean_ratio(const struct block *block, unsigned column)
         return 0;
     struct predictor predictor = predictor_of(block, column, 0);
     unsigned __int128 values = 0, references = 0;
-    FOR_EACH_BIT(row, block->known[column])
-    {
+    FOR_EACH_BIT (row, block->known[column]) {
         values += block->value[column][row];
         references += predictor.values[row] - predictor.less[row];
     }
@@ -199,8 +198,7 @@ static void fit(struct frame *frame, const struct block *block, unsigned column,
     struct predictor predictor = predictor_of(block, column, ratio);
     int64_t lowest = INT64_MAX, highest = INT64_MIN;
     unsigned count = 0;
-    FOR_EACH_BIT(row, block->known[column])
-    {
+    FOR_EACH_BIT (row, block->known[column]) {
         int64_t residual = block->value[column][row] - (ratio ? predict(&predictor, row) : 0);
         frame->residuals[count++] = residual;
         lowest = MIN(lowest, residual);
@@ -276,8 +274,7 @@ static void get_column(struct packed *in, struct block *block, unsigned column, 
     struct predictor predictor = predictor_of(block, column, ratio);
     uint64_t base = zigzag >> 1 ^ -(zigzag & 1), mask = ((unsigned __int128)1 << width) - 1;
     uint64_t *values = block_column(block, column), bit = 0;
-    FOR_EACH_BIT(row, block->known[column])
-    {
+    FOR_EACH_BIT (row, block->known[column]) {
         uint64_t bits = get_word(bytes + bit / 8) >> bit % 8;
         if (width > 56 && bit % 8)
             bits |= (uint64_t)bytes[bit / 8 + 8] << (64 - bit % 8);
@@ -293,9 +290,9 @@ static uint64_t all_rows(const struct block *block)
 
 static bool is_zero(const struct block *block, unsigned column)
 {
-    FOR_EACH_BIT(row, block->known[column])
-    if (block->value[column][row])
-        return false;
+    FOR_EACH_BIT (row, block->known[column])
+        if (block->value[column][row])
+            return false;
     return true;
 }
 
@@ -306,14 +303,13 @@ void codec_put_block(GByteArray *out, const struct block *block)
         ever |= block->known[column] ? COLUMN_BIT(column) : 0;
         sometimes |= block->known[column] != all_rows(block) ? ever & COLUMN_BIT(column) : 0;
     }
-    FOR_EACH_BIT(column, block->filled)
-    nonzero |= is_zero(block, column) ? 0 : COLUMN_BIT(column);
+    FOR_EACH_BIT (column, block->filled)
+        nonzero |= is_zero(block, column) ? 0 : COLUMN_BIT(column);
 
     uint8_t bytes[BLOCK_MAX_BYTES], *at = put_varint(bytes, block->rows);
     at = put_varint(put_varint(put_varint(at, ever), sometimes), nonzero);
     /* Columns mostly go unknown together, so each pattern is stored against the one before. */
-    FOR_EACH_BIT(column, sometimes)
-    {
+    FOR_EACH_BIT (column, sometimes) {
         at = put_varint(at, block->known[column] ^ last_pattern);
         last_pattern = block->known[column];
     }
@@ -328,10 +324,10 @@ void codec_get_block(struct packed *in, struct block *block, uint64_t wanted)
     block_clear(block, get_at_most(in, BLOCK_ROWS));
     uint64_t ever = get_at_most(in, ALL_COLUMNS), sometimes = get_at_most(in, ALL_COLUMNS);
     uint64_t nonzero = get_at_most(in, ALL_COLUMNS), pattern = 0;
-    FOR_EACH_BIT(column, ever & ~sometimes)
-    block->known[column] = all_rows(block);
-    FOR_EACH_BIT(column, sometimes)
-    block->known[column] = pattern ^= get_at_most(in, all_rows(block));
+    FOR_EACH_BIT (column, ever & ~sometimes)
+        block->known[column] = all_rows(block);
+    FOR_EACH_BIT (column, sometimes)
+        block->known[column] = pattern ^= get_at_most(in, all_rows(block));
     wanted = with_references(wanted & nonzero);
     for (unsigned place = 0; place < COLUMN_COUNT; place++) {
         unsigned column = stored_column(place);

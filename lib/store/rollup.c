@@ -38,23 +38,20 @@ static void add_sums(struct rollup *rollup, const struct block *ports)
 {
     for (unsigned column = 0; column < COLUMN_COUNT; column++)
         add_known(rollup, column, ports->known[column]);
-    FOR_EACH_BIT(column, ports->filled)
-    {
+    FOR_EACH_BIT (column, ports->filled) {
         uint64_t *sums = block_column(&rollup->sums, column);
         for (unsigned row = 0; row < BLOCK_ROWS; row++)
-            sums[row] = rollup_sum(sums[row], ports->value[column][row]);
+            sums[row] = counter_sum(sums[row], ports->value[column][row]);
     }
 }
 
 void rollup_add_sweep(struct rollup *rollup, const struct block *ports)
 {
     add_sums(rollup, ports);
-    FOR_EACH_BIT(column, ports->filled & PEAKED_COLUMNS)
-    {
+    FOR_EACH_BIT (column, ports->filled & PEAKED_COLUMNS) {
         uint64_t *peaks = block_column(&rollup->peaks, column);
         unsigned span = block_span_column(column);
-        FOR_EACH_BIT(row, ports->known[column])
-        {
+        FOR_EACH_BIT (row, ports->known[column]) {
             uint64_t peak = rollup_peak(ports->value[column][row], block_value(ports, span, row));
             peaks[row] = MAX(peaks[row], peak);
         }
@@ -66,19 +63,16 @@ void rollup_add_port(struct rollup *rollup, unsigned row, const struct block *sw
 {
     for (unsigned column = 0; column < COLUMN_COUNT; column++)
         add_known(rollup, column, (uint64_t)((sweeps->known[column] & sweep_rows) != 0) << row);
-    FOR_EACH_BIT(column, sweeps->filled)
-    {
+    FOR_EACH_BIT (column, sweeps->filled) {
         uint64_t sum = block_value(&rollup->sums, column, row);
-        FOR_EACH_BIT(sweep, sweep_rows)
-        sum = rollup_sum(sum, sweeps->value[column][sweep]);
+        FOR_EACH_BIT (sweep, sweep_rows)
+            sum = counter_sum(sum, sweeps->value[column][sweep]);
         block_column(&rollup->sums, column)[row] = sum;
     }
-    FOR_EACH_BIT(column, sweeps->filled & PEAKED_COLUMNS)
-    {
+    FOR_EACH_BIT (column, sweeps->filled & PEAKED_COLUMNS) {
         uint64_t highest = block_value(&rollup->peaks, column, row);
         unsigned span = block_span_column(column);
-        FOR_EACH_BIT(sweep, sweep_rows)
-        {
+        FOR_EACH_BIT (sweep, sweep_rows) {
             uint64_t peak =
                 rollup_peak(sweeps->value[column][sweep], block_value(sweeps, span, sweep));
             highest = MAX(highest, peak);
@@ -90,8 +84,7 @@ void rollup_add_port(struct rollup *rollup, unsigned row, const struct block *sw
 void rollup_add(struct rollup *rollup, const struct rollup *other)
 {
     add_sums(rollup, &other->sums);
-    FOR_EACH_BIT(column, other->peaks.filled)
-    {
+    FOR_EACH_BIT (column, other->peaks.filled) {
         uint64_t *peaks = block_column(&rollup->peaks, column);
         for (unsigned row = 0; row < BLOCK_ROWS; row++)
             peaks[row] = MAX(peaks[row], other->peaks.value[column][row]);

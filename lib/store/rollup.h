@@ -12,11 +12,6 @@ struct rollup {
 uint64_t rollup_peak(uint64_t ticks, uint64_t span_ms);
 double rollup_peak_per_second(uint64_t peak);
 
-static inline uint64_t rollup_sum(uint64_t a, uint64_t b)
-{
-    return a + b < a ? UINT64_MAX : a + b;
-}
-
 void rollup_clear(struct rollup *rollup);
 
 /* One sweep of the same ports. */

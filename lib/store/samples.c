@@ -93,8 +93,7 @@ static void close_chunk(struct samples *samples, uint32_t chunk, struct block *s
                          &sweeps[position]);
         rows_read |= block_known_rows(&sweeps[position]);
     }
-    FOR_EACH_BIT(row, rows_read)
-    {
+    FOR_EACH_BIT (row, rows_read) {
         struct block port;
         block_from_rows(&port, sweeps, samples->sweeps, row);
         database_run(samples->database, "INSERT INTO sample_block VALUES (?, ?)", "ib",

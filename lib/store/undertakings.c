@@ -8,6 +8,11 @@ static void write_silence(struct database *database, const void *data)
                  silence->reason, silence->scope, silence->rule, silence->alert, silence->outcome,
                  silence->created_at_us, silence->expires_at_us, silence->ended_at_us);
     database_run(database, "DELETE FROM silenced_port WHERE silence = ?", "i", silence->id);
+    /* These are never read back. Their events remain. */
+    database_run(database,
+                 "DELETE FROM silence WHERE ended_at IS NOT NULL AND id <= (SELECT max(id) FROM "
+                 "silence) - ?",
+                 "u", UNDERTAKINGS_MAX_ENDED_SILENCES);
     GHashTableIter all;
     g_hash_table_iter_init(&all, silence->covered);
     for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {

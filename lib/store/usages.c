@@ -69,9 +69,10 @@ static void fill_traffic(struct usage *usage, const struct rollup *totals, unsig
 static void fill_errors(struct usage *usage, const struct rollup *totals, unsigned row,
                         uint64_t error_columns)
 {
-    FOR_EACH_BIT(column, error_columns)
-    if (block_knows(&totals->sums, column, row))
-        usage->errors = (isnan(usage->errors) ? 0 : usage->errors) + sum_of(totals, column, row);
+    FOR_EACH_BIT (column, error_columns)
+        if (block_knows(&totals->sums, column, row))
+            usage->errors =
+                (isnan(usage->errors) ? 0 : usage->errors) + sum_of(totals, column, row);
     bool is_saturated = block_value(&totals->sums, COLUMN_SATURATED, row);
     if (is_saturated && usage->errors == 0)
         usage->errors = NAN;

@@ -15,9 +15,10 @@ static void check_block(struct packed in)
     codec_get_block(&stored, &again, wanted);
     g_assert_true(!stored.failed && stored.at == stored.end);
     g_assert_cmpmem(again.known, sizeof again.known, block.known, sizeof block.known);
-    FOR_EACH_BIT(column, wanted)
-    FOR_EACH_BIT(row, block.known[column])
-    g_assert_cmpuint(block_value(&again, column, row), ==, block_value(&block, column, row));
+    FOR_EACH_BIT (column, wanted)
+        FOR_EACH_BIT (row, block.known[column])
+            g_assert_cmpuint(block_value(&again, column, row), ==,
+                             block_value(&block, column, row));
 }
 
 static void check_reading(struct packed in)

@@ -155,6 +155,10 @@ def test_counts(demo, kind, most):
         assert demo.change("POST", kind, {"name": "m0"})[0] == 201
     for _, made in answers[:5]:
         demo.change("DELETE", f"{kind}/{made['id' if kind == 'silences' else 'name']}")
+    if kind == "silences":
+        with closing(sqlite3.connect(demo.database)) as database:
+            wait_for(lambda: database.execute("SELECT count(*) FROM silence").fetchone() == (995,),
+                     "old silences that have ended to be dropped")
 
 
 @pytest.mark.parametrize("query, most", [

@@ -51,10 +51,10 @@ static void test_blocks_are_lossless(void)
         codec_get_block(&in, &read, wanted);
         g_assert_true(!in.failed && in.at == in.end);
         g_assert_cmpmem(read.known, sizeof read.known, written.known, sizeof written.known);
-        FOR_EACH_BIT(column, wanted)
-        for (unsigned row = 0; row < written.rows; row++)
-            g_assert_cmpuint(block_value(&read, column, row), ==,
-                             block_value(&written, column, row));
+        FOR_EACH_BIT (column, wanted)
+            for (unsigned row = 0; row < written.rows; row++)
+                g_assert_cmpuint(block_value(&read, column, row), ==,
+                                 block_value(&written, column, row));
 
         in = (struct packed){bytes->data, bytes->data + g_rand_int_range(random, 0, bytes->len)};
         codec_get_block(&in, &read, wanted);

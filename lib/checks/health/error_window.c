@@ -40,11 +40,6 @@ void error_window_free(struct error_window *window)
     g_free(window);
 }
 
-static uint64_t saturating_sum(uint64_t a, uint64_t b)
-{
-    return a + b < a ? UINT64_MAX : a + b;
-}
-
 void error_window_add(struct error_window *window, const struct error_increase *increase,
                       int64_t at_us, int64_t span_us)
 {
@@ -72,7 +67,7 @@ static gboolean age_port(void *key, void *value, void *now)
             continue;
         if (earlier && earlier->first_at_us <= entry->first_at_us &&
             (entry->last_at_us - earlier->first_at_us) * AGE_PER_ENTRY_LENGTH <= age_us) {
-            earlier->amount = saturating_sum(earlier->amount, entry->amount);
+            earlier->amount = counter_sum(earlier->amount, entry->amount);
             earlier->last_at_us = entry->last_at_us;
         } else {
             all[kept] = *entry;
@@ -108,7 +103,7 @@ uint64_t error_window_sum(const struct error_window *window, struct port_key por
         if (entry->first_at_us < start_us)
             inside = (unsigned __int128)inside * (entry->last_at_us - start_us) /
                      (entry->last_at_us - entry->first_at_us);
-        sum = saturating_sum(sum, inside);
+        sum = counter_sum(sum, inside);
     }
     return sum;
 }
