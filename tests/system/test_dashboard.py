@@ -5,10 +5,11 @@ import random
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
+import dumps
+import opa_snapshot
 from browser import Browser
 from fabwatchd import Daemon
-from ibsim import Ibsim
-from places import fake_host, wait_for, write_fat_tree
+from places import wait_for, write_fat_tree
 
 BAD_CABLE = "leaf1-3 port 11 ↔ spine1-2 port 4"
 LEAF = "0x0200fab000000840"
@@ -22,7 +23,7 @@ VIEWS = ["", "map", "map?colour=use", "map?colour=congestion&over=1h", "map?colo
 def demo(tmp_path_factory):
     with Daemon(tmp_path_factory.mktemp("demo"), *FAST) as daemon:
         wait_for(lambda: daemon.items("alerts?rule=counter-threshold"), "the bad cable")
-        wait_for(lambda: daemon.request("/api/v1/routes")[0].status == 200, "the routes")
+        daemon.wait_for_routes()
         yield daemon
 
 
@@ -55,10 +56,6 @@ def start(tmp_path, page):
     page.driver.get("about:blank")
     for daemon in daemons:
         daemon.stop()
-
-
-def admin_token(daemon):
-    return (daemon.database.parent / "token").read_text().strip()
 
 
 def canvas_picture(page):
@@ -106,7 +103,7 @@ def test_two_clicks_to_the_bad_cable_then_silence_it_and_look_at_the_past(demo, 
     page.click("dialog .primary")
     page.find("dialog [role=alert]", "not the admin token")
     assert page.complaints("silences.*401") == [] and demo.items("silences") == []
-    page.fill(token=admin_token(demo))
+    page.fill(token=demo.token)
     page.click("dialog .primary")
     page.find(".details", "silenced")
     silence, = demo.items("silences")
@@ -138,7 +135,7 @@ def test_an_alerts_own_link_opens_it_and_it_can_be_acknowledged(demo, page):
     page.find("h1", "runs at 2x NDR")
     assert alert["next_step"][1:] in page.text() and "gpu172" in page.text("dl")
     page.click("main button", "Acknowledge")
-    page.fill(reason="on my way", owner="on call", token=admin_token(demo) + Keys.ENTER)
+    page.fill(reason="on my way", owner="on call", token=demo.token + Keys.ENTER)
     page.find(".verdict", "acknowledged")
     silence, = demo.items("silences")
     assert silence["kind"] == "acknowledgement"
@@ -233,7 +230,7 @@ def test_a_baseline_is_taken_and_bisection_is_measured_against_it(start, page, t
     daemon.wait_until_ready()
     page.open(f"{daemon.url}/#/reports/baseline")
     page.click("main button", "Take a baseline")
-    page.fill(token=admin_token(daemon) + Keys.ENTER)
+    page.fill(token=daemon.token + Keys.ENTER)
     page.find("h1", "as its baseline has it")
     assert daemon.get("baseline")["bisection_gbps"] == daemon.get("fattree")["bisection_gbps"] > 0
     page.go("")
@@ -267,17 +264,13 @@ def write_mesh(path, seed):
     count = draw.randint(5, 40)
     pairs = [(index, (index + 1) % count) for index in range(count)]
     pairs += [(index, draw.randrange(count)) for index in range(count)]
-    ports = [[f'"H-{0x2000 + index:016x}"[1]'] for index in range(count)]
-    for a, b in pairs:
-        ports[a].append(f'"S-{0x1000 + b:016x}"[{len(ports[b]) + 1 + (a == b)}]')
-        ports[b].append(f'"S-{0x1000 + a:016x}"[{len(ports[a])}]')
-    with open(path, "w") as out:
-        for index, peers in enumerate(ports):
-            print(f'Switch 36 "S-{0x1000 + index:016x}" # "mesh{index}"', file=out)
-            for number, peer in enumerate(peers, 1):
-                print(f"[{number}] {peer} # 4xHDR", file=out)
-            print(f'\nCa 1 "H-{0x2000 + index:016x}" # "host{index} mlx5_0"', file=out)
-            print(f'[1] "S-{0x1000 + index:016x}"[1] # 4xHDR\n', file=out)
+    switches = [dumps.Node(0x1000 + index, True, 36, f"mesh{index}", 0) for index in range(count)]
+    hosts = [dumps.Node(0x2000 + index, False, 1, f"host{index}", 0) for index in range(count)]
+    for switch, host in zip(switches, hosts):
+        dumps.connect(switch, 1, host, 1)
+    for a, b in ((switches[a], switches[b]) for a, b in pairs):
+        dumps.connect(a, len(a.links) + 1, b, len(b.links) + 1 + (a is b))
+    path.write_text(dumps.text_of(dumps.ibnetdiscover, switches + hosts))
     return count + len(pairs)
 
 
@@ -304,25 +297,22 @@ def test_real_fabrics(start, page, shared, name):
     assert "MF0;" not in page.text("h1") and "MF0;" in page.text(".verdict p")
 
 
-def test_a_dead_switch_is_one_alert_and_is_still_there_in_the_past(start, page, tmp_path):
-    with Ibsim(write_fat_tree(tmp_path / "topology", 8, 4), tmp_path) as fabric:
-        fabric.start_manager()
-        daemon = start("--interval", 0.5, "--link-interval", 0.5, env=fabric.environment())
-        wait_for(lambda: daemon.get("summary")["status"] == "ok", "a sound fabric")
-        before = daemon.wait_for_sweeps(2)["swept_at"]
-        guid = daemon.items("search?q=leaf2-3")[0]["guid"]
-        page.open(daemon.url)
-        fabric.console(f'Unlink "S-{guid[2:]}"')
-        page.find("h1", "Critical: 1 alert")
-        page.click("a.message", "leaf2-3 has been off the fabric")
-        page.find("[aria-label=Evidence]", "spine2-0 port 4")
-        page.click("dd a", "leaf2-3")
-        page.find(".verdict.critical", "leaf2-3 is not on the fabric")
-        page.go(f"nodes/{guid}?at={before}")
-        page.find(".verdict", "8 of 8 ports up")
-        page.driver.get("about:blank")
-        assert page.complaints(f"nodes/{guid}.*404") == []
-        daemon.stop()
+def test_a_dead_switch_is_one_alert_and_is_still_there_in_the_past(fabric, start, page):
+    daemon = start("--interval", 0.5, "--link-interval", 0.5, env=fabric.environment())
+    wait_for(lambda: daemon.get("summary")["status"] == "ok", "a sound fabric")
+    before = daemon.wait_for_sweeps(2)["swept_at"]
+    guid = daemon.items("search?q=leaf2-3")[0]["guid"]
+    page.open(daemon.url)
+    fabric.console(f'Unlink "S-{guid[2:]}"')
+    page.find("h1", "Critical: 1 alert")
+    page.click("a.message", "leaf2-3 has been off the fabric")
+    page.find("[aria-label=Evidence]", "spine2-0 port 4")
+    page.click("dd a", "leaf2-3")
+    page.find(".verdict.critical", "leaf2-3 is not on the fabric")
+    page.go(f"nodes/{guid}?at={before}")
+    page.find(".verdict", "8 of 8 ports up")
+    page.driver.get("about:blank")
+    assert page.complaints(f"nodes/{guid}.*404") == []
 
 
 def test_signing_in_and_out_and_choosing_a_fabric(start, page, tmp_path):
@@ -333,7 +323,7 @@ def test_signing_in_and_out_and_choosing_a_fabric(start, page, tmp_path):
                                            "rule { name = link-slow severity = off }")
     daemon = start(*FAST, configuration='name = compute\nadapter = mlx5_0\n'
                    'fabrics = {"storage.conf"}\nhttp { read_token_file = "read-token" }')
-    wait_for(lambda: daemon.request("/readyz")[0].status == 200, "both fabrics")
+    daemon.wait_until_seeing()
     page.open(f"{daemon.url}/#/alerts?fabric=compute")
     page.fill(token="wrong" + Keys.ENTER)
     page.find("[role=alert]", "did not accept")
@@ -347,27 +337,22 @@ def test_signing_in_and_out_and_choosing_a_fabric(start, page, tmp_path):
     assert "leaf" not in page.text("body") and page.complaints("401") == []
 
 
-def test_a_blind_daemon_is_never_shown_as_healthy(start, page, tmp_path):
-    def set_port(state):
-        (tmp_path / "fresh").write_text(f"mlx5_0 {state}\n")
-        (tmp_path / "fresh").replace(tmp_path / "adapters")
-
-    set_port("down")
-    daemon = start("--interval", 0.5, "--link-interval", 0.5, env=fake_host(tmp_path / "adapters"))
+def test_a_blind_daemon_is_never_shown_as_healthy(host, start, page):
+    daemon = start("--interval", 0.5, "--link-interval", 0.5, env=host.has(mlx5_0="down"))
     page.open(daemon.url)
     page.find(".banners", "No data yet")
     page.find(".verdict", "mlx5_0 port 1 is down")
     assert not page.all(".mark.ok") and "Simulated" not in page.text("body")
     wait_for(lambda: daemon.items("events?type=alert-firing"), "the first alert")
-    set_port("active")
+    host.has(mlx5_0="active")
     page.find("h1", "Healthy")
     wait_for(lambda: daemon.items("events?type=alert-resolved"), "the first alert to resolve")
     leaf = daemon.get("fattree")["ranks"][-1][0]
-    set_port("down")
+    host.has(mlx5_0="down")
     page.find(".banners", "Stale")
     for view in ("", "map", f"nodes/{leaf}", f"cables/{leaf}/1", "reports/fattree"):
         page.go(view)
-        wait_for(lambda: not page.all(".mark.ok"), f"no green in '{view}'", 10)
+        wait_for(lambda: not page.all(".mark.ok"), f"no green in '{view}'")
 
     # The first alert has been replaced by the second, and is known only from its events.
     wait_for(lambda: len(daemon.items("events?type=alert-firing")) == 2, "the second alert")
@@ -377,6 +362,43 @@ def test_a_blind_daemon_is_never_shown_as_healthy(start, page, tmp_path):
     page.find("main", "No alert was firing")
     page.driver.get("about:blank")
     assert page.complaints("503") == []
+
+
+def test_a_cable_with_an_unread_end_is_not_shown_as_sound(start, page):
+    daemon = start(*FAST, configuration='exclude = {"gpu002*"}')
+    daemon.wait_until_ready()
+    sound, unread = (daemon.items(f"ports?name={name}")[0] for name in ("gpu003", "gpu002"))
+    page.open(daemon.url)
+    for end, status in (sound, "ok"), (unread, "unknown"), (unread["peer"], "unknown"):
+        page.go(f"cables/{end['guid']}/{end['port']}")
+        page.find(f".verdict.{status}")
+        page.find("select[aria-label=Counter]", "symbol_error")
+
+
+def test_a_fault_that_may_yet_pass_is_not_shown_as_sound(fabric, start, page):
+    daemon = start("--interval", 0.5, "--link-interval", 0.5, configuration="converge_time = 1h",
+                   env=fabric.environment())
+    daemon.wait_for_routes()
+    page.open(f"{daemon.url}/#/reports/subnet")
+    page.find(".verdict.ok")
+    fabric.managers[0].kill()
+    fabric.console('Unlink "S-b8cef60300000130"[5]')
+    for report, rule in ("subnet", "sm-none"), ("routing", "route-unreachable"):
+        page.go(f"reports/{report}")
+        page.find("[aria-label=Findings]", rule)
+        assert page.all(".verdict.unknown")
+
+
+def test_congestion_is_no_error_and_an_unknown_rate_is_no_capacity(start, page, tmp_path):
+    counters = [f"--counter=node0001:1:{name}=7" for name in ("RcvErrors", "RcvBubble",
+                                                              "CongDiscards", "XmitWait")]
+    rates = [f"--setting={port}:LinkSpeedActive_Int=64" for port in ("node0002:1", "leaf01:2")]
+    daemon = start(*FAST, "--from", opa_snapshot.write(tmp_path / "fabric.xml", *counters, *rates))
+    daemon.wait_until_ready()
+    page.open(daemon.url)
+    assert "6 of 6\t–\t" in page.find("tr", "To hosts").get_property("innerText")
+    page.go("nodes/0x0011750101000001")
+    assert page.find("td", "receive_errors").text == "receive_errors 7"
 
 
 def test_updates_are_live_and_a_lost_daemon_is_announced_then_found(start, page, tmp_path):

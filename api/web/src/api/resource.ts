@@ -71,7 +71,7 @@ export function useAddress<Data>(
   return loader?.result ?? {};
 }
 
-/** A resource of the fabric in view; nothing for null.  */
+/** A resource of the fabric in view; nothing for null. */
 export function useResource<Data>(resource: string | null, query: Query = {}): Resource<Data> {
   const { summary, at, beat, revision } = useScope();
   const url = resource && address(resource, { ...query, fabric: summary.fabric });

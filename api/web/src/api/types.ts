@@ -11,9 +11,6 @@ export interface Page<Item> {
 export interface Summary {
   fabric: string;
   status: Status;
-  switches: number;
-  adapters: number;
-  links: number;
   ports_polled: number;
   ports_read: number;
   sweep_seconds: number | null;
@@ -87,7 +84,6 @@ export interface FabricNode {
 
 export interface Counter {
   total: string | null;
-  delta: number | null;
   state: string;
 }
 
@@ -123,8 +119,6 @@ export interface Cable {
 }
 
 export interface History {
-  from: string;
-  to: string;
   points: [time: string, increase: number | null][];
   mean_per_second: (number | null)[];
 }
@@ -152,7 +146,6 @@ export interface Traffic {
 
 export interface FatTree {
   ranks: string[][];
-  unranked: string[];
   bisection_gbps: Figure;
   worst_host_gbps: Figure;
   unknown_ports: number;
@@ -162,7 +155,6 @@ export interface FatTree {
     number: number;
     uppers: string[];
     lowers: string[];
-    oversubscription: Figure;
   }[];
   switches: {
     guid: string;

@@ -25,6 +25,10 @@ export function CableLink({ a, b }: { a: End; b: End }) {
   );
 }
 
+export function MapLink({ guid }: { guid: string }) {
+  return <a href={href("map", { node: guid })}>Show on the map</a>;
+}
+
 function SubjectLink({ subject: { guid, port, name } }: { subject: Subject }) {
   if (!guid) return <span>{name}</span>;
   if (!port) return <NodeLink node={{ guid, name }} />;

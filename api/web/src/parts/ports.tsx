@@ -9,9 +9,14 @@ import { type Column, Table } from "./table";
 
 export const farEnd = (port: Port) => port.peer ?? port.lost_peer;
 
-/** The others count traffic or waiting, which are no faults. */
+/** As counter_is_error() has it. The others count traffic or congestion, which are no faults. */
 export const isErrorCounter = (name: string) =>
-  !/_bytes$|_packets$|wait|ecn$|time_congested|wasted/.test(name);
+  !/_bytes$|_packets$|wait|ecn$|congest|wasted|bubble/.test(name);
+
+/** Those that any of the ports has. */
+export const counterNames = (ports: Port[]) => [
+  ...new Set(ports.flatMap((port) => Object.keys(port.counters ?? {}))),
+];
 
 /** Undefined for a port with no cable. */
 export function portStatus(port: Port, faults: Faults): Status | undefined {
@@ -22,7 +27,8 @@ export function portStatus(port: Port, faults: Faults): Status | undefined {
   if (port.lost_peer) return "warning";
   if (!port.peer) return undefined;
   if (!port.counters && port.state === "active") return "info"; // the past has none to vouch by
-  const isUnread = Object.values(port.counters ?? {}).some(({ state }) => state === "unreachable");
+  const states = Object.values(port.counters ?? {}).map(({ state }) => state);
+  const isUnread = !states.length || states.includes("unreachable");
   return isUnread || port.state !== "active" ? "unknown" : "ok";
 }
 

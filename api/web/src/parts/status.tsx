@@ -13,6 +13,12 @@ export const SHAPES: Record<Status, [outline: string, strokes: string]> = {
   unknown: ["M1 1h14v14H1z", "M6 6a2 2 0 1 1 2 2.2v.8M8 11.8v.1"],
 };
 
+const WORST_FIRST: Status[] = ["critical", "warning", "unknown", "info", "ok"];
+
+/** Undefined if there is none. */
+export const worstStatus = (statuses: (Status | undefined)[]) =>
+  WORST_FIRST.find((status) => statuses.includes(status));
+
 export function Mark({ status }: { status: Status }) {
   const [outline, strokes] = SHAPES[status];
   return (

@@ -17,19 +17,20 @@ interface Props {
   children?: ComponentChildren;
 }
 
+/** A fault that the subnet manager still has time to mend, or something that was not seen. */
+const isUndecided = ({ rule, message }: Finding) =>
+  rule.endsWith("-unknown") || message.startsWith("new, and may yet pass");
+
 export function Outcome({ findings, sound, gap, detail, children }: Props) {
   const faults = findings.filter(({ severity }) => severity !== "info").sort(worstFirst);
+  const doubt = findings.some(isUndecided)
+    ? "No problem is confirmed as yet"
+    : gap && "No problem in what could be checked";
   return (
     <>
       <Verdict
-        status={faults[0]?.severity ?? (gap ? "unknown" : "ok")}
-        title={
-          faults.length
-            ? plural(faults.length, "problem")
-            : gap
-              ? "No problem in what could be checked"
-              : sound
-        }
+        status={faults[0]?.severity ?? (doubt ? "unknown" : "ok")}
+        title={faults.length ? plural(faults.length, "problem") : doubt || sound}
         detail={[gap, detail].filter(Boolean).join(" ")}
       />
       {children && <div class="figures">{children}</div>}

@@ -3,7 +3,7 @@ import { useResource } from "../api/resource";
 import type { Alert, End, Page, Silence } from "../api/types";
 import { capitalised, clock, prose } from "../format";
 import { alertTags, Findings } from "../parts/findings";
-import { Subjects } from "../parts/links";
+import { MapLink, Subjects } from "../parts/links";
 import { Loaded } from "../parts/loaded";
 import { Panel } from "../parts/panel";
 import { SilenceButtons } from "../parts/silence";
@@ -44,7 +44,7 @@ function Details({ alert }: { alert: Alert }) {
           <dt>Where</dt>
           <dd>
             {alert.subjects.length ? <Subjects subjects={alert.subjects} /> : "The whole fabric"}
-            {guid && <a href={href("map", { node: guid })}>Show on the map</a>}
+            {guid && <MapLink guid={guid} />}
           </dd>
           <dt>Hosts affected</dt>
           <dd>{alert.affected_hosts?.join(", ") || "None directly"}</dd>

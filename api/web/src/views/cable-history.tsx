@@ -7,15 +7,16 @@ import { sum } from "../lists";
 import { Chart, type Line } from "../parts/chart";
 import { EventTable } from "../parts/events";
 import { endText } from "../parts/links";
-import { Loaded } from "../parts/loaded";
+import { Loaded, Notice } from "../parts/loaded";
 import { Panel, Switcher } from "../parts/panel";
-import { isErrorCounter } from "../parts/ports";
+import { counterNames, isErrorCounter } from "../parts/ports";
 import { SPANS, spanSeconds } from "../parts/span";
 import { go, hrefWith, parameter } from "../route";
 import { useScope } from "../shell/scope";
 
 const USUAL_SPAN = "1h";
 const GIGABITS_IN_A_BYTE = 8e-9;
+const SAMPLE_PORTS = 10;
 
 /** A point a sweep for a short span, and then the steps that the daemon has summed already. */
 const stepSeconds = (span: number) => (span <= 3600 ? undefined : span <= 86400 ? 300 : 3600);
@@ -49,10 +50,10 @@ function useLines([a, b]: End[], counter: string | undefined, factor = 1) {
 
 /** The counters of errors that this kind of fabric has, the one most worth seeing first. */
 function useErrorCounters(read: Port[], alerts: Alert[]): string[] {
-  const { at } = useScope();
-  const present = useResource<Page<Port>>(at || !read.length ? "ports" : null, { limit: 1 }).data
-    ?.items;
-  const names = Object.keys((present ?? read)[0]?.counters ?? {}).filter(isErrorCounter);
+  const known = counterNames(read);
+  // Failing those, as in the past, other ports of the fabric tell the names.
+  const others = useResource<Page<Port>>(known.length ? null : "ports", { limit: SAMPLE_PORTS });
+  const names = (others.data ? counterNames(others.data.items) : known).filter(isErrorCounter);
   const blamed = alerts.flatMap((alert) => [alert, ...(alert.evidence ?? [])]);
   const weight = (name: string) =>
     blamed.some(({ message }) => message.includes(name))
@@ -102,9 +103,13 @@ export function CableHistory({ ends, read, blamed }: Props) {
           ))}
         </select>
       </h3>
-      <Loaded resource={errors}>
-        {(lines) => <Chart lines={lines} text={compact} {...axis} namesEvents />}
-      </Loaded>
+      {counter ? (
+        <Loaded resource={errors}>
+          {(lines) => <Chart lines={lines} text={compact} {...axis} namesEvents />}
+        </Loaded>
+      ) : (
+        <Notice>No error counter has been read as yet.</Notice>
+      )}
       <h3>Traffic sent</h3>
       <Loaded resource={traffic}>{(lines) => <Chart lines={lines} text={gbps} {...axis} />}</Loaded>
       <h3>Waiting to send, in ticks a second</h3>

@@ -5,13 +5,19 @@ import { useResource } from "../api/resource";
 import type { Counter, Port } from "../api/types";
 import { capitalised, count, prose, UNKNOWN } from "../format";
 import { FaultPanel } from "../parts/findings";
-import { endText, NodeLink } from "../parts/links";
+import { endText, MapLink, NodeLink } from "../parts/links";
 import { Loaded } from "../parts/loaded";
 import { Panel } from "../parts/panel";
-import { farEnd, isErrorCounter, portStatus, rateText, stateText } from "../parts/ports";
-import { Verdict } from "../parts/status";
+import {
+  counterNames,
+  farEnd,
+  isErrorCounter,
+  portStatus,
+  rateText,
+  stateText,
+} from "../parts/ports";
+import { Verdict, worstStatus } from "../parts/status";
 import { type Column, Table } from "../parts/table";
-import { href } from "../route";
 import { useScope } from "../shell/scope";
 import { CableHistory } from "./cable-history";
 
@@ -36,7 +42,7 @@ function Counters({ ends }: { ends: Port[] }) {
   ];
   return (
     <Table
-      rows={Object.keys(ends[0]?.counters ?? {}).sort(
+      rows={counterNames(ends).sort(
         (a, b) => Number(isErrorCounter(b)) - Number(isErrorCounter(a)),
       )}
       columns={columns}
@@ -45,17 +51,19 @@ function Counters({ ends }: { ends: Port[] }) {
   );
 }
 
-function Headline({ port, faults }: { port: Port; faults: Faults }) {
+function Headline({ port, read, faults }: { port: Port; read: Port[]; faults: Faults }) {
   const far = farEnd(port);
+  const statuses = read.map((end) => portStatus(end, faults));
+  if (port.peer && read.length < 2) statuses.push("unknown");
   return (
     <Verdict
-      status={portStatus(port, faults) ?? "info"}
+      status={worstStatus(statuses) ?? "info"}
       title={far ? `${endText(port)} ↔ ${endText(far)}` : `${endText(port)} has no cable`}
       detail={capitalised(stateText(port)) + (port.peer ? ` · ${rateText(port)}` : "")}
     >
       <NodeLink node={port} />
       {far && <NodeLink node={far} />}
-      <a href={href("map", { node: port.guid })}>Show on the map</a>
+      <MapLink guid={port.guid} />
     </Verdict>
   );
 }
@@ -84,7 +92,7 @@ export function CableView({ guid, port }: { guid: string; port: number }) {
   );
   return (
     <>
-      {near.data && faults.data && <Headline port={near.data} faults={faults.data} />}
+      {near.data && faults.data && <Headline port={near.data} read={read} faults={faults.data} />}
       {!near.data && (
         <Verdict
           status={fault?.severity ?? "unknown"}

@@ -1,19 +1,19 @@
 // What happened, up to the time in view.
 import { useResource } from "../api/resource";
-import type { FabricEvent, Page, Severity } from "../api/types";
+import type { FabricEvent, Page } from "../api/types";
 import { clock, plural, prose } from "../format";
 import { groupBy } from "../lists";
 import { EventTable } from "../parts/events";
 import { Loaded, Notice } from "../parts/loaded";
 import { Panel, Switcher } from "../parts/panel";
 import { SPANS, spanSeconds } from "../parts/span";
+import { worstStatus } from "../parts/status";
 import { go, hrefWith, parameter } from "../route";
 import { useScope } from "../shell/scope";
 
 const USUAL_SPAN = "24h";
 const BARS = 90;
 const MOST_EVENTS = 2000;
-const SEVERITIES: Severity[] = ["critical", "warning", "info"];
 
 /** Each bar leads to the end of its stretch of time. */
 function Timeline({
@@ -35,8 +35,7 @@ function Timeline({
       <div>
         {[...bars].reverse().map(([index, bar]) => {
           const at = bar[0]?.at ?? "";
-          const severity =
-            SEVERITIES.find((wanted) => bar.some((event) => event.severity === wanted)) ?? "info";
+          const severity = worstStatus(bar.map((event) => event.severity)) ?? "info";
           const label = `${plural(bar.length, "event")} up to ${clock(at)}; the worst is ${severity}`;
           const style = {
             left: `${(index / BARS) * 100}%`,

@@ -6,11 +6,11 @@ import type { FabricEvent, FabricNode, Host, Page, Port, Status } from "../api/t
 import { capitalised, plainNames, plural, prose } from "../format";
 import { EventTable } from "../parts/events";
 import { FaultPanel } from "../parts/findings";
+import { MapLink } from "../parts/links";
 import { Loaded } from "../parts/loaded";
 import { Panel } from "../parts/panel";
 import { farEnd, portStatus, PortTable } from "../parts/ports";
-import { Verdict } from "../parts/status";
-import { href } from "../route";
+import { Verdict, worstStatus } from "../parts/status";
 import { useScope } from "../shell/scope";
 import { Faceplate } from "./faceplate";
 
@@ -20,16 +20,11 @@ interface Props {
   faults: Faults;
 }
 
-const WORST_FIRST: Status[] = ["critical", "warning", "unknown", "info", "ok"];
 const HOST_STATUS = { good: "ok", unknown: "unknown", bad: "critical" } as const;
 
 function statusOf({ node, ports, faults }: Props): Status {
-  const statuses = [
-    faults.at(node)?.severity,
-    node.silent && "unknown",
-    ...ports.map((port) => portStatus(port, faults)),
-  ];
-  return WORST_FIRST.find((status) => statuses.includes(status)) ?? "unknown";
+  const own = [faults.at(node)?.severity, node.silent ? ("unknown" as const) : undefined];
+  return worstStatus([...own, ...ports.map((port) => portStatus(port, faults))]) ?? "unknown";
 }
 
 function identity({ node, ports }: Props): string {
@@ -43,8 +38,6 @@ function identity({ node, ports }: Props): string {
     .join(" · ");
 }
 
-const mapLink = (guid: string) => <a href={href("map", { node: guid })}>Show on the map</a>;
-
 function Troubles({ faults, guids }: { faults: Faults; guids: string[] }) {
   const own = faults.about(({ guid }) => guids.includes(guid ?? ""));
   return <FaultPanel faults={own} />;
@@ -55,7 +48,7 @@ function SwitchDetails(props: Props) {
   return (
     <>
       <Verdict status={statusOf(props)} title={plainNames(node.name)} detail={identity(props)} />
-      <Panel title="Faceplate" aside={mapLink(node.guid)}>
+      <Panel title="Faceplate" aside={<MapLink guid={node.guid} />}>
         <Faceplate {...props} />
       </Panel>
       <Troubles faults={faults} guids={[node.guid]} />
@@ -91,7 +84,7 @@ function HostDetails(props: Props) {
         aside={
           <>
             <span>{identity(props)}</span>
-            {mapLink(node.guid)}
+            <MapLink guid={node.guid} />
           </>
         }
       >

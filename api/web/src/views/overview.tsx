@@ -2,7 +2,7 @@
 import { Faults, useFaults } from "../api/faults";
 import { useResource } from "../api/resource";
 import type { Cable, FabricEvent, Finding, Page, Status } from "../api/types";
-import { clock, compact, count, plural, prose, UNKNOWN } from "../format";
+import { clock, compact, count, plural, prose } from "../format";
 import { groupBy } from "../lists";
 import { MapCanvas } from "../map/canvas";
 import { Legend } from "../map/legend";
@@ -64,7 +64,7 @@ const CABLE_COLUMNS: Column<Cable>[] = [
   ["Flaps", (cable) => count(cable.flaps), "number"],
   [
     "BER, 5 min",
-    (cable) => (cable.bit_error_rate_5m ? cable.bit_error_rate_5m.toExponential(1) : UNKNOWN),
+    ({ bit_error_rate_5m: rate }) => (rate ? rate.toExponential(1) : count(rate)),
     "number",
   ],
 ];

@@ -8,6 +8,11 @@ import { type Column, Table } from "../parts/table";
 
 type Tier = [name: string, links: Link[]];
 
+function capacity(links: Link[]): number | null {
+  const rates = links.filter((link) => link.isUp !== false).map((link) => link.gbps);
+  return rates.every((rate) => rate !== null) ? sum(rates) : null;
+}
+
 const COLUMNS: Column<Tier>[] = [
   ["Tier", ([name]) => capitalised(name), "tight"],
   [
@@ -15,7 +20,7 @@ const COLUMNS: Column<Tier>[] = [
     ([, links]) => `${count(links.filter((link) => link.isUp).length)} of ${count(links.length)}`,
     "number",
   ],
-  ["Capacity", ([, links]) => gbps(sum(links.map((link) => link.gbps ?? 0)) || null), "number"],
+  ["Capacity", ([, links]) => gbps(capacity(links)), "number"],
   ["Mean use", ([, links]) => <Meter value={mean(links.map((link) => link.use))} />],
   ["Busiest", ([, links]) => percent(most(links.map((link) => link.use))), "number"],
   ["Worst congestion", ([, links]) => <Meter value={most(links.map((link) => link.congestion))} />],

@@ -49,7 +49,7 @@ function Manager() {
   return (
     <Figure
       label={label}
-      status={worst?.severity ?? (master ? "ok" : "unknown")}
+      status={worst?.severity ?? (master && !rivals.length ? "ok" : "unknown")}
       value={
         rivals.length ? (
           `${rivals.length + 1} masters`
@@ -116,12 +116,13 @@ function Age() {
     at,
   } = useScope();
   const age = isConnected && age_seconds !== null ? duration(age_seconds) : UNKNOWN;
+  const length = sweep_seconds === null ? "" : ` in ${count(sweep_seconds * 1000)} ms`;
   return (
     <Figure
       label={at ? "Age of the live data" : "Data age"}
       value={age}
       status={(status === "unknown" || !isConnected) && "unknown"}
-      note={swept_at && `swept at ${clock(swept_at)} in ${count((sweep_seconds ?? 0) * 1000)} ms`}
+      note={swept_at && `swept at ${clock(swept_at)}${length}`}
     />
   );
 }
