@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { SWITCH_PORTS = 100, FIRST_DOWNLINK = 21, LOST_AT_US = 1000 };
+enum { SWITCH_PORTS = 100, FIRST_DOWNLINK = 21 };
 
 unsigned rig_pick(struct rig *rig, unsigned low, unsigned high)
 {
@@ -29,18 +29,15 @@ uint32_t rig_node(const struct rig *rig, const char *name)
     g_error("no node is named %s", name);
 }
 
-static void set_state(struct port *port, bool up)
+static void set_rate(struct rig *rig, uint32_t a, uint32_t b, struct rate rate)
 {
-    port->state = up ? PORT_ACTIVE : PORT_DOWN;
-    port->physical_state = up ? PHYSICAL_LINK_UP : PHYSICAL_POLLING;
-    port->rate = up ? (struct rate){4, SPEED_EDR} : (struct rate){0};
+    rig->fabric->ports[a].rate = rig->fabric->ports[b].rate = rate;
 }
 
 void rig_connect(struct rig *rig, uint32_t port_a, uint32_t port_b)
 {
-    snapshot_connect(rig->fabric, port_a, port_b);
-    set_state(&rig->fabric->ports[port_a], true);
-    set_state(&rig->fabric->ports[port_b], true);
+    cabling_plug(rig->fabric, port_a, port_b);
+    set_rate(rig, port_a, port_b, (struct rate){4, SPEED_EDR});
 }
 
 static uint32_t free_port(const struct rig *rig, uint32_t node, unsigned lowest)
@@ -78,18 +75,16 @@ uint32_t rig_port(const struct rig *rig, const char *from, const char *to)
 
 uint32_t rig_lose(struct rig *rig, uint32_t port)
 {
-    uint32_t peer = rig->fabric->ports[port].peer;
-    snapshot_lose_link(rig->fabric, port, LOST_AT_US);
-    set_state(&rig->fabric->ports[port], false);
-    set_state(&rig->fabric->ports[peer], false);
-    return peer;
+    uint32_t far = cabling_lose(rig->fabric, port);
+    set_rate(rig, port, far, (struct rate){0});
+    return far;
 }
 
 uint32_t rig_pull(struct rig *rig, uint32_t port)
 {
-    uint32_t peer = rig_lose(rig, port);
-    rig->fabric->ports[port].lost_peer = rig->fabric->ports[peer].lost_peer = NO_INDEX;
-    return peer;
+    uint32_t far = cabling_pull(rig->fabric, port);
+    set_rate(rig, port, far, (struct rate){0});
+    return far;
 }
 
 void rig_cross(struct rig *rig, uint32_t a, uint32_t b)
@@ -224,17 +219,4 @@ GPtrArray *rig_warnings(const struct fattree *tree)
         if (((struct finding *)findings->pdata[i])->severity > SEVERITY_INFO)
             g_ptr_array_add(warnings, findings->pdata[i]);
     return warnings;
-}
-
-bool rig_is_subject(const struct rig *rig, const struct finding *finding, uint32_t port,
-                    bool exactly)
-{
-    struct port_key key = snapshot_port_key(rig->fabric, port);
-    for (unsigned i = 0; i < finding->subjects->len; i++) {
-        const struct subject *subject = &g_array_index(finding->subjects, struct subject, i);
-        if (subject->guid == key.guid &&
-            (subject->port == key.number || (!exactly && subject->port == SUBJECT_WHOLE_NODE)))
-            return true;
-    }
-    return false;
 }

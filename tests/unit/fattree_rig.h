@@ -1,6 +1,7 @@
 /* Builds fat trees, tampers with their cables, and remembers what the right answer is. */
 #pragma once
 
+#include "cabling.h"
 #include "checks/fattree/fattree.h"
 
 enum { RIG_MAX_LEVELS = 5, RIG_MAX_SWITCHES = 2048 };
@@ -56,8 +57,7 @@ void rig_connect(struct rig *rig, uint32_t port_a, uint32_t port_b);
 /* The first port of `from` that is cabled to `to`. */
 uint32_t rig_port(const struct rig *rig, const char *from, const char *to);
 
-/* Both return the far end. A dump knows nothing of a pulled link; the daemon remembers a lost one.
- */
+/* As in cabling.h, and the link's rate goes too. */
 uint32_t rig_pull(struct rig *rig, uint32_t port);
 uint32_t rig_lose(struct rig *rig, uint32_t port);
 
@@ -72,7 +72,3 @@ bool rig_ranks_are_right(const struct rig *rig, const struct fattree *tree);
 
 /* The findings above info. They are borrowed, but the caller frees the list. */
 GPtrArray *rig_warnings(const struct fattree *tree);
-
-/* Whether the port is a subject; or, unless `exactly`, its whole switch is. */
-bool rig_is_subject(const struct rig *rig, const struct finding *finding, uint32_t port,
-                    bool exactly);

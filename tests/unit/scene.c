@@ -226,6 +226,11 @@ void scene_power(struct scene *scene, const char *node, bool on)
     }
 }
 
+void scene_set_lanes(struct scene *scene, const char *node, unsigned number, uint8_t lanes)
+{
+    sim_set_rate(scene->sim, scene_port(scene, node, number), (struct rate){lanes, SPEED_NDR});
+}
+
 uint32_t scene_port(const struct scene *scene, const char *node, unsigned number)
 {
     g_autoptr(GError) error = NULL;

@@ -1,6 +1,7 @@
 /* The daemon's sweeper and judge on a simulated fabric and a fast clock, with no thread. */
 #pragma once
 
+#include "contains.h"
 #include "daemon/judge.h"
 #include "sim/sim.h"
 
@@ -53,8 +54,7 @@ void scene_sweep_times(struct scene *scene, unsigned count);
 /* Stores a batch as the daemon would, frees it, and refreshes the view. */
 void scene_keep(struct scene *scene, struct store_batch *batch);
 
-/* Makes a change as the API would. Single quotes in the body stand for double. NULL if it worked.
- */
+/* Makes a change as the API does. Single quotes in the body stand for double. NULL on success. */
 const char *scene_act(struct scene *scene, const char *method, const char *pattern,
                       const char *subject, const char *body);
 
@@ -64,6 +64,9 @@ void scene_add_traffic(struct scene *scene);
 /* Off takes all of a node's links down; on clears its counters and brings them back. */
 void scene_power(struct scene *scene, const char *node, bool on);
 void scene_replug(struct scene *scene, const char *node, unsigned number);
+
+/* The link retrains at that width, at NDR. */
+void scene_set_lanes(struct scene *scene, const char *node, unsigned number, uint8_t lanes);
 
 /* A port's index in the simulator, and its node's traits there. */
 uint32_t scene_port(const struct scene *scene, const char *node, unsigned number);
@@ -85,9 +88,3 @@ const struct alert *scene_alert(const struct scene *scene, const char *rule);
 
 /* That the last sweep has exactly the simulator's links, at their rates. */
 void scene_assert_topology(const struct scene *scene);
-
-#define assert_contains(text, part)                                                                \
-    do {                                                                                           \
-        if (!strstr(text, part))                                                                   \
-            g_assert_cmpstr(text, ==, part);                                                       \
-    } while (0)

@@ -4,7 +4,6 @@
 #include "checks/health/cables.h"
 #include "checks/health/host_verdict.h"
 #include "formats/plan_readers.h"
-#include "model/hostlist.h"
 
 #include <string.h>
 
@@ -139,7 +138,7 @@ static void test_slow_links(void)
     scene->sim->fabric->ports[old_card].speeds_enabled &= RATE_BIT(SPEED_HDR) - 1;
     sim_set_rate(scene->sim, old_card, (struct rate){4, SPEED_EDR});
     sim_set_rate(scene->sim, scene_port(scene, "gpu031", 1), (struct rate){4, SPEED_HDR});
-    sim_set_rate(scene->sim, scene_port(scene, "gpu032", 1), (struct rate){2, SPEED_NDR});
+    scene_set_lanes(scene, "gpu032", 1, 2);
     scene_sweep(scene);
     g_assert_cmpuint(scene_firing(scene, NULL), ==, 2);
     g_assert_cmpuint(scene_firing(scene, "link-slow"), ==, 2);
@@ -171,7 +170,7 @@ static void test_slow_link_explains_the_plans_rate(void)
     g_autoptr(Scene) scene = scene_new_tree(NULL);
     scene_add_store(scene);
     plan_hosts(scene, 0);
-    sim_set_rate(scene->sim, scene_port(scene, "gpu032", 1), (struct rate){2, SPEED_NDR});
+    scene_set_lanes(scene, "gpu032", 1, 2);
     scene_sweep(scene);
     g_assert_cmpuint(scene_firing(scene, NULL), ==, 1);
     g_assert_true(has_evidence(scene_alert(scene, "link-slow"), "link-rate-changed"));
@@ -286,7 +285,7 @@ static void test_reboot(void)
 static void test_unknown_neither_fires_nor_resolves(void)
 {
     g_autoptr(Scene) scene = busy_tree(NULL);
-    sim_set_rate(scene->sim, scene_port(scene, "gpu032", 1), (struct rate){2, SPEED_NDR});
+    scene_set_lanes(scene, "gpu032", 1, 2);
     scene_sweep(scene);
     scene->sim->conditions.port_gone = true;
     scene_sweep(scene);
@@ -385,53 +384,6 @@ static void test_marks(void)
     g_assert_cmpint(mark_verdict(scene), ==, MARK_FAIL);
 }
 
-static void test_host_lists(void)
-{
-    static const char *const cases[][2] = {
-        {"gpu[008-010,7],login1", "gpu008, gpu009, gpu010, gpu7, login1"},
-        {" r[1-2]n[9-10]-ib x", "r1n9-ib, r1n10-ib, r2n9-ib, r2n10-ib, x"},
-        {"a[2-1]"},
-        {"a[1"},
-        {"a]"},
-        {"a[]"},
-        {"a[1,]"},
-        {"a[x]"},
-        {","},
-        {"a[0-999][0-999]"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GPtrArray) names = hostlist_expand(cases[i][0], NULL);
-        g_autofree char *text = names ? hostlist_abridge(names, 10) : NULL;
-        g_assert_cmpstr(text, ==, cases[i][1]);
-    }
-}
-
-/* However increases are merged with age, a window's sum is close, and the day's is exact. */
-static void test_error_window(void)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(g_test_rand_int());
-    struct error_window *window = error_window_new();
-    uint64_t day = 0, hour = 0;
-    const int sweeps = 23 * HOUR;
-    for (int sweep = 1; sweep <= sweeps; sweep++) {
-        struct error_increase increase = {
-            {1, 1}, COUNTER_SYMBOL_ERROR, g_rand_int_range(random, 0, 100)};
-        error_window_add(window, &increase, sweep * 10 * G_TIME_SPAN_SECOND, 0);
-        error_window_advance(window, sweep * 10 * G_TIME_SPAN_SECOND);
-        day += increase.amount;
-        hour += sweep > sweeps - HOUR ? increase.amount : 0;
-    }
-    struct port_key port = {1, 1};
-    g_assert_cmpuint(error_window_sum(window, port, COUNTER_SYMBOL_ERROR, G_TIME_SPAN_DAY), ==,
-                     day);
-    g_assert_cmpfloat_with_epsilon(
-        (double)error_window_sum(window, port, COUNTER_SYMBOL_ERROR, G_TIME_SPAN_HOUR), hour,
-        hour * 0.04);
-    error_window_advance(window, 2 * G_TIME_SPAN_DAY);
-    g_assert_false(error_window_has(window, port));
-    error_window_free(window);
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -454,7 +406,5 @@ int main(int argc, char **argv)
     g_test_add_func("/alerts/rules-and-scopes", test_rules_and_scopes);
     g_test_add_func("/alerts/retiring", test_retiring);
     g_test_add_func("/alerts/marks", test_marks);
-    g_test_add_func("/alerts/host-lists", test_host_lists);
-    g_test_add_func("/alerts/error-window", test_error_window);
     return g_test_run();
 }

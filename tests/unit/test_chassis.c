@@ -1,4 +1,5 @@
 /* Directors and faceplates. */
+#include "cabling.h"
 #include "model/chassis.h"
 #include "model/finding.h"
 
@@ -6,8 +7,7 @@
 
 static struct node *add_switch(struct snapshot *snapshot, const char *description, unsigned ports)
 {
-    uint32_t index = snapshot_add_node(snapshot, snapshot->node_count + 1, NODE_SWITCH, ports);
-    node_set_description(&snapshot->nodes[index], description, strlen(description));
+    uint32_t index = cabling_add_node(snapshot, NODE_SWITCH, description, ports);
     return &snapshot->nodes[index];
 }
 

@@ -39,27 +39,6 @@ static void test_bytes_at_every_width(void)
     g_assert_cmpstr(text, ==, "73786976294838206456");
 }
 
-/* By the specification's byte offsets, since the simulator shares the decoder's tables. */
-static void test_wire_layout(void)
-{
-    uint8_t payload[MAD_BYTES - WIRE_PAYLOAD_OFFSET];
-    for (size_t i = 0; i < sizeof payload; i++)
-        payload[i] = i;
-    struct sample narrow = {.kind = FABRIC_OMNI_PATH}, wide;
-    g_assert_true(wire_decode_counters(payload, WIRE_PORT_COUNTERS, UINT32_MAX, 1, &narrow));
-    g_assert_cmpint(narrow.kind, ==, FABRIC_INFINIBAND);
-    g_assert_true(wire_decode_counters(payload, WIRE_PORT_COUNTERS_EXTENDED, UINT32_MAX, 1, &wide));
-    static const uint32_t expected[] = {0x0405, 0x06, 0x07, 0x0809, 0x0a0b, 0x0c0d, 0x0e0f,
-                                        0x10,   0x11, 0x1,  0x3,    0x1617, 0x1415, 0x28292a2b};
-    static const uint8_t wide_offsets[] = {8,  16,  24,  32,  40,  48,  56,  64,  72,  80,  88,
-                                           96, 104, 112, 120, 128, 136, 144, 152, 160, 176, 168};
-    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
-        g_assert_cmphex(narrow.value[COUNTER_SYMBOL_ERROR + i], ==, expected[i]);
-    for (size_t i = 0; i < sizeof wide_offsets; i++)
-        g_assert_cmpuint(wide.value[i] >> 56, ==, wide_offsets[i]);
-    g_assert_false(wire_decode_counters(payload, WIRE_PORT_COUNTERS, 0, 2, &narrow));
-}
-
 static void test_line_rate(void)
 {
     g_autoptr(Scene) scene = scene_new_tree(NULL);
@@ -310,7 +289,6 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/counters/bytes-at-every-width", test_bytes_at_every_width);
-    g_test_add_func("/counters/wire-layout", test_wire_layout);
     g_test_add_func("/counters/line-rate", test_line_rate);
     g_test_add_func("/counters/first-reading-is-history", test_first_reading_is_history);
     g_test_add_func("/counters/saturation", test_saturation);

@@ -1,9 +1,9 @@
 /* Each story changes a copy of a fat tree, and says what the comparison must make of it. */
+#include "cabling.h"
 #include "checks/drift/drift.h"
+#include "contains.h"
 #include "model/lookup.h"
 #include "sim/fat_tree.h"
-
-#include <string.h>
 
 enum { RADIX = 8, HOSTS_A_LEAF = RADIX / 2, SEEDS = 300, NEW_GUID = 0x800000 };
 
@@ -38,34 +38,11 @@ static uint32_t at(const struct story *story, const char *name, unsigned number)
     return node_port(&story->before->nodes[node_named(story, name)], number);
 }
 
-static void set_up(struct port *port, bool is_up)
-{
-    port->state = is_up ? PORT_ACTIVE : PORT_DOWN;
-    port->physical_state = is_up ? PHYSICAL_LINK_UP : PHYSICAL_POLLING;
-}
-
-/* Returns the far end. */
-static uint32_t unplug(struct snapshot *fabric, uint32_t port)
-{
-    uint32_t far = fabric->ports[port].peer;
-    snapshot_lose_link(fabric, port, 1);
-    set_up(&fabric->ports[port], false);
-    set_up(&fabric->ports[far], false);
-    return far;
-}
-
-static void plug(struct snapshot *fabric, uint32_t a, uint32_t b)
-{
-    snapshot_connect(fabric, a, b);
-    set_up(&fabric->ports[a], true);
-    set_up(&fabric->ports[b], true);
-}
-
 static void swap(struct snapshot *fabric, uint32_t a, uint32_t b)
 {
-    uint32_t from_a = unplug(fabric, a), from_b = unplug(fabric, b);
-    plug(fabric, from_a, b);
-    plug(fabric, from_b, a);
+    uint32_t from_a = cabling_lose(fabric, a), from_b = cabling_lose(fabric, b);
+    cabling_plug(fabric, from_a, b);
+    cabling_plug(fabric, from_b, a);
 }
 
 /* With the hosts that hang from it. */
@@ -76,7 +53,7 @@ static void take_out(struct snapshot *fabric, uint32_t index)
     for (uint32_t port = node->first_port; port < node_end_port(node); port++) {
         if (fabric->ports[port].peer == NO_INDEX)
             continue;
-        struct node *far = &fabric->nodes[fabric->ports[unplug(fabric, port)].node];
+        struct node *far = &fabric->nodes[fabric->ports[cabling_lose(fabric, port)].node];
         if (far->type == NODE_ADAPTER)
             far->absent_at_us = 1;
     }
@@ -112,9 +89,8 @@ static void expect(struct story *story, const char *rules, const char *words)
 {
     seal(story);
     g_assert_cmpstr(compare(story, story->before, story->now), ==, rules);
-    const char *message = words ? ((struct finding *)story->findings->pdata[0])->message : "";
-    if (words && !strstr(message, words))
-        g_assert_cmpstr(message, ==, words);
+    if (words)
+        assert_contains(((struct finding *)story->findings->pdata[0])->message, words);
 }
 
 static void expect_backwards(struct story *story, const char *rules)
@@ -124,15 +100,9 @@ static void expect_backwards(struct story *story, const char *rules)
 
 static bool has_subject(const struct story *story, uint32_t port)
 {
-    struct port_key key = snapshot_port_key(story->before, port);
-    for (unsigned i = 0; i < story->findings->len; i++) {
-        const GArray *subjects = ((struct finding *)story->findings->pdata[i])->subjects;
-        for (unsigned j = 0; j < subjects->len; j++) {
-            const struct subject *subject = &g_array_index(subjects, struct subject, j);
-            if (subject->guid == key.guid && subject->port == key.number)
-                return true;
-        }
-    }
+    for (unsigned i = 0; i < story->findings->len; i++)
+        if (cabling_is_subject(story->before, story->findings->pdata[i], port, true))
+            return true;
     return false;
 }
 
@@ -179,7 +149,8 @@ static void silence_is_not_drift(struct story *story, const void *unused)
 {
     take_out(story->now, node_named(story, "leaf1-2"));
     for (unsigned port = HOSTS_A_LEAF + 1; port <= RADIX; port++)
-        set_up(&story->now->ports[story->before->ports[at(story, "leaf1-2", port)].peer], true);
+        cabling_set_up(&story->now->ports[story->before->ports[at(story, "leaf1-2", port)].peer],
+                       true);
     uint32_t host = node_named(story, "gpu025");
     struct manager manager = {{story->before->nodes[host].guid, 1}, .state = MANAGER_STANDBY};
     snapshot_add_manager(story->before, manager);
@@ -217,7 +188,8 @@ static void three_rotated_cables_are_one_finding(struct story *story, const void
 static void host_takes_a_lost_hosts_port(struct story *story, const void *unused)
 {
     take_out(story->now, node_named(story, "gpu002"));
-    plug(story->now, unplug(story->now, at(story, "leaf0-0", 1)), at(story, "leaf0-0", 2));
+    cabling_plug(story->now, cabling_lose(story->now, at(story, "leaf0-0", 1)),
+                 at(story, "leaf0-0", 2));
     expect(story, "cable-moved node-missing ", "gpu001 mlx5_0 port 1 leads to leaf0-0 port 2");
 }
 
@@ -276,7 +248,7 @@ static void plant(struct story *story, enum fault fault, uint32_t port, uint32_t
 {
     struct snapshot *now = story->now;
     if (fault == PULL)
-        unplug(now, port);
+        cabling_lose(now, port);
     else if (fault == SWAP)
         swap(now, port, other);
     else if (fault == SLOW)

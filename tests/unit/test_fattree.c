@@ -1,8 +1,8 @@
 /* The fat-tree check, one situation at a time. */
+#include "contains.h"
 #include "fattree_rig.h"
 
 #include <math.h>
-#include <string.h>
 
 /* 4 spines over 6 leaves; and 4 pods of 4 leaves and 4 spines, under 16 cores. */
 static const struct rig_plan two_levels = {2, {{6, 4, 1}}, .hosts = 8};
@@ -80,8 +80,8 @@ static void test_crossed_cables(void)
     rig_cross(rig, rig_port(rig, "r2-3", "r1-2"), rig_port(rig, "r2-9", "r1-10"));
     g_autoptr(Fattree) tree = rig_analyse(rig, NULL, NULL);
     const char *message = only_warning(tree, FATTREE_INVALID_LINK)->message;
-    g_assert_nonnull(strstr(message, "move r2-3 port 3 from r1-10 to r1-2"));
-    g_assert_nonnull(strstr(message, "move r2-9 port 3 from r1-2 to r1-10"));
+    assert_contains(message, "move r2-3 port 3 from r1-10 to r1-2");
+    assert_contains(message, "move r2-9 port 3 from r1-2 to r1-10");
     g_assert_cmpuint(tree->groups->len, ==, 8);
 }
 
@@ -110,7 +110,8 @@ static void test_extra_cables(void)
         uint32_t port = rig_cable(rig, rig_node(rig, cases[i].a), rig_node(rig, cases[i].b));
         g_autoptr(Fattree) tree = rig_analyse(rig, NULL, NULL);
         g_assert_true(rig_ranks_are_right(rig, tree));
-        g_assert_true(rig_is_subject(rig, only_warning(tree, cases[i].rule), port, true));
+        g_assert_true(
+            cabling_is_subject(rig->fabric, only_warning(tree, cases[i].rule), port, true));
     }
 }
 
@@ -370,8 +371,8 @@ static void test_lost_links_keep_their_identity(void)
     uint32_t port = rig_port(rig, "r2-5", "r1-6"), far = rig_lose(rig, port);
     g_autoptr(Fattree) first = rig_analyse(rig, NULL, NULL);
     const struct finding *finding = only_warning(first, FATTREE_UNEVEN_UPLINKS);
-    g_assert_true(rig_is_subject(rig, finding, port, true));
-    g_assert_true(rig_is_subject(rig, finding, far, true));
+    g_assert_true(cabling_is_subject(rig->fabric, finding, port, true));
+    g_assert_true(cabling_is_subject(rig->fabric, finding, far, true));
 
     rig_connect(rig, port, far);
     rig_pull(rig, port);
@@ -486,7 +487,7 @@ static void test_rails(void)
     g_autoptr(GRegex) pattern = g_regex_new("mlx5_(\\d)", 0, 0, NULL);
     const struct fattree_options options = {.rail_pattern = pattern};
     g_autoptr(Fattree) unmatched = rig_analyse(rig, &options, NULL);
-    g_assert_nonnull(strstr(only_warning(unmatched, FATTREE_RAIL)->message, "matches no adapter"));
+    assert_contains(only_warning(unmatched, FATTREE_RAIL)->message, "matches no adapter");
 
     for (unsigned i = 0; i < 16; i++) {
         g_autofree char *name = g_strdup_printf("gpu%u mlx5_%u", i / 4, i % 4);
@@ -498,8 +499,8 @@ static void test_rails(void)
     rig_cross(rig, rig_port(rig, "r1-0", "gpu2 mlx5_0"), rig_port(rig, "r1-3", "gpu2 mlx5_3"));
     assert_sound(rig, 2);
     g_autoptr(Fattree) swapped = rig_analyse(rig, &options, NULL);
-    g_assert_nonnull(
-        strstr(only_warning(swapped, FATTREE_RAIL)->message, "swap its cable with that of gpu2"));
+    assert_contains(only_warning(swapped, FATTREE_RAIL)->message,
+                    "swap its cable with that of gpu2");
 
     rig_pull(rig, rig_port(rig, "r1-0", "gpu2 mlx5_3"));
     g_autoptr(Fattree) moved = rig_analyse(rig, &options, NULL);

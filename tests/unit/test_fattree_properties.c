@@ -1,4 +1,4 @@
-/* Random trees with planted faults.  */
+/* Random trees with planted faults. */
 #include "fattree_rig.h"
 
 #include <string.h>
@@ -159,11 +159,11 @@ static bool tells(const struct rig *rig, const struct finding *finding, const st
         ports_named +=
             g_array_index(finding->subjects, struct subject, i).port != SUBJECT_WHOLE_NODE;
     for (unsigned i = 0; i < fault->port_count; i++)
-        if (!rig_is_subject(rig, finding, fault->ports[i], fault->kind != PULLED))
+        if (!cabling_is_subject(rig->fabric, finding, fault->ports[i], fault->kind != PULLED))
             return false;
     return strcmp(finding->rule, rule_of[fault->kind]) == 0 &&
            ports_named == (fault->kind == PULLED ? 0 : fault->port_count) &&
-           (!fault->vacated || rig_is_subject(rig, finding, fault->vacated, false)) &&
+           (!fault->vacated || cabling_is_subject(rig->fabric, finding, fault->vacated, false)) &&
            (fault->kind == PULLED || fault->kind == LOST || strstr(finding->message, "move "));
 }
 

@@ -1,4 +1,5 @@
 /* The text file helper, the name map, the lists of roots and the Slurm writer. */
+#include "cabling.h"
 #include "formats/name_map.h"
 #include "formats/roots.h"
 #include "formats/text_file.h"
@@ -156,9 +157,7 @@ enum { SPINE_A, SPINE_B, LEAF_A, LEAF_B, LEAF_C, SWITCH_COUNT, MAX_NODES = 16 };
 
 static uint32_t add_named(struct snapshot *snapshot, enum node_type type, const char *name)
 {
-    uint32_t node = snapshot_add_node(snapshot, snapshot->node_count + 1, type, MAX_NODES);
-    node_set_description(&snapshot->nodes[node], name, strlen(name));
-    return node;
+    return cabling_add_node(snapshot, type, name, MAX_NODES);
 }
 
 static void cable(struct snapshot *snapshot, uint32_t a, uint32_t b)

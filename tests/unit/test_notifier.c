@@ -49,7 +49,7 @@ static char *deliver(struct scene *scene, const char *receiver)
 static void set_lanes(struct scene *scene, unsigned host, unsigned lanes)
 {
     g_autofree char *name = g_strdup_printf("gpu%03u", host);
-    sim_set_rate(scene->sim, scene_port(scene, name, 1), (struct rate){lanes, SPEED_NDR});
+    scene_set_lanes(scene, name, 1, lanes);
 }
 
 static void add_pager(struct scene *scene, enum severity severity)

@@ -1,5 +1,5 @@
-/* The audit against random faults: its counts are right, and doing its work list mends the fabric.
- */
+/* The audit against random faults: its counts are right, and its work list mends the fabric. */
+#include "cabling.h"
 #include "checks/plan/audit.h"
 #include "formats/plan_readers.h"
 #include "model/lookup.h"
@@ -33,14 +33,7 @@ static struct plan *plan_of(const struct snapshot *fabric)
 
 static uint32_t unplug(struct snapshot *fabric, uint32_t port)
 {
-    uint32_t far = fabric->ports[port].peer;
-    for (unsigned end = 0; far != NO_INDEX && end < 2; end++) {
-        struct port *unplugged = &fabric->ports[end ? far : port];
-        unplugged->peer = NO_INDEX;
-        unplugged->state = PORT_DOWN;
-        unplugged->physical_state = PHYSICAL_POLLING;
-    }
-    return far;
+    return fabric->ports[port].peer == NO_INDEX ? NO_INDEX : cabling_pull(fabric, port);
 }
 
 static void plug(struct snapshot *fabric, uint32_t a, uint32_t b)
@@ -49,7 +42,7 @@ static void plug(struct snapshot *fabric, uint32_t a, uint32_t b)
         return;
     unplug(fabric, a);
     unplug(fabric, b);
-    snapshot_connect(fabric, a, b);
+    cabling_plug(fabric, a, b);
 }
 
 static uint32_t random_port(const struct snapshot *fabric, GRand *random)
@@ -125,8 +118,7 @@ static void test_unknown_is_not_missing(void)
     g_autoptr(Snapshot) fabric = snapshot_copy_topology(design);
     uint32_t host = lookup_node(fabric, "gpu003", NULL);
     uint32_t far = unplug(fabric, fabric->nodes[host].first_port);
-    fabric->ports[far].state = PORT_ACTIVE;
-    fabric->ports[far].physical_state = PHYSICAL_LINK_UP;
+    cabling_set_up(&fabric->ports[far], true);
     snapshot_drop_node(fabric, host);
     snapshot_seal(fabric, SNAPSHOT_LONG_AGO_US + 1);
 

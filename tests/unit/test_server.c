@@ -32,7 +32,7 @@ static void set_up(struct rig *rig, const void *unused)
     rig->west = scene_new_tree("name = west");
     rig->server = server_new(rig->east->config, NULL);
     rig->answer = g_string_new(NULL);
-    sim_set_rate(rig->west->sim, scene_port(rig->west, "leaf0-0", 5), (struct rate){2, SPEED_NDR});
+    scene_set_lanes(rig->west, "leaf0-0", 5, 2);
     scene_sweep(rig->east);
     scene_sweep(rig->west);
     publish(rig, rig->east);
@@ -159,17 +159,12 @@ static void test_a_wildcard_address_is_named_by_the_host(void)
     g_assert_cmpstr(url, ==, expected);
 }
 
-static void set_lanes(struct scene *scene, const char *node, unsigned port, uint8_t lanes)
-{
-    sim_set_rate(scene->sim, scene_port(scene, node, port), (struct rate){lanes, SPEED_NDR});
-}
-
 /* Each page's finding is repaired before the next page is asked for. */
 static void test_paging_holds_while_the_list_changes(struct rig *rig, const void *unused)
 {
     enum { SLOW_LINKS = 4 };
     for (unsigned port = 1; port <= SLOW_LINKS; port++)
-        set_lanes(rig->east, "leaf0-0", port, 2);
+        scene_set_lanes(rig->east, "leaf0-0", port, 2);
     g_autofree char *path = g_strdup("/api/v1/findings?fabric=east&rule=link-slow&limit=1");
     unsigned seen = 0;
     while (path) {
@@ -181,7 +176,7 @@ static void test_paging_holds_while_the_list_changes(struct rig *rig, const void
         g_assert_cmpint(port, >, 0);
         g_assert_false(seen & 1U << port);
         seen |= 1U << port;
-        set_lanes(rig->east, "leaf0-0", port, 4);
+        scene_set_lanes(rig->east, "leaf0-0", port, 4);
         g_free(path);
         path = g_strdup(json_string_value(json_object_get(page, "next")));
     }

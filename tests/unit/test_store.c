@@ -189,7 +189,7 @@ static void test_a_job_s_troubles_are_ranked(void)
     sim_set_traffic(sim, scene_port(scene, "leaf0-0", 6), 1);  /* two flows share an uplink */
     sim_set_traffic(sim, scene_port(scene, "gpu001", 1), 0.7); /* one of them */
     sim_set_symbol_error_rate(sim, scene_port(scene, "leaf3-3", 5), 1e6); /* not the job's */
-    sim_set_rate(sim, scene_port(scene, "gpu005", 1), (struct rate){1, SPEED_NDR});
+    scene_set_lanes(scene, "gpu005", 1, 1);
     scene_sweep_times(scene, 10);
     sim_unplug(sim, flapping);
     scene_sweep(scene);

@@ -1,4 +1,5 @@
 /* The daemon's view of subnet managers, addresses and routes, over simulated time. */
+#include "meddler.h"
 #include "scene.h"
 
 #include "sim/routing.h"
@@ -225,20 +226,16 @@ struct recabling {
     struct sim *sim;
     uint32_t host, place;
     uint64_t after_smps;
-    int (*send)(struct mad_transport *, enum mad_channel, const struct mad_address *,
-                const uint8_t *, int);
 };
 
-static struct recabling recabling;
-
-static int send_while_recabling(struct mad_transport *transport, enum mad_channel channel,
-                                const struct mad_address *to, const uint8_t *mad, int timeout_ms)
+static void recable(void *pointer, struct mad_packet *reply)
 {
-    if (channel == MAD_SMI && recabling.sim->stats.sent[MAD_SMI] == recabling.after_smps) {
-        sim_unplug(recabling.sim, recabling.host);
-        sim_plug(recabling.sim, recabling.host, recabling.place);
-    }
-    return recabling.send(transport, channel, to, mad, timeout_ms);
+    struct recabling *recabling = pointer;
+    if (recabling->sim->stats.sent[MAD_SMI] < recabling->after_smps)
+        return;
+    recabling->after_smps = UINT64_MAX;
+    sim_unplug(recabling->sim, recabling->host);
+    sim_plug(recabling->sim, recabling->host, recabling->place);
 }
 
 /* The walk meets one adapter at two places, if it moves at the right moment. */
@@ -246,16 +243,13 @@ static void test_recabling_is_no_duplicate(void)
 {
     unsigned met_twice = 0;
     for (uint64_t moment = 0; moment < 900; moment += 30) {
+        struct meddler meddler;
         g_autoptr(Scene) scene = scene_new_tree(NULL);
-        struct mad_transport_ops ops = *scene->sim->transport.ops;
-        const struct mad_transport_ops *own_ops = scene->sim->transport.ops;
-        recabling = (struct recabling){scene->sim, scene_port(scene, "gpu002", 1),
-                                       scene_port(scene, "leaf3-3", 4), moment, ops.send};
+        struct recabling recabling = {scene->sim, scene_port(scene, "gpu002", 1),
+                                      scene_port(scene, "leaf3-3", 4), moment};
         sim_unplug(scene->sim, recabling.place);
-        ops.send = send_while_recabling;
-        scene->sim->transport.ops = &ops;
+        meddler_attach(&meddler, scene->sim, recable, &recabling);
         scene_sweep(scene);
-        scene->sim->transport.ops = own_ops;
         const struct port *place = &scene->seen->ports[scene_seen_port(scene, "leaf3-3", 4)];
         met_twice += port_is_up(place) && place->peer == NO_INDEX;
         g_assert_cmpuint(scene_findings(scene, "guid-duplicate"), ==, 0);

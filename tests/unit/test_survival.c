@@ -255,22 +255,6 @@ static void test_memory_stays_flat(void)
     g_assert_cmpuint(peaks[PARTS - 1], <, peaks[PARTS / 2] + peaks[PARTS / 2] / 10);
 }
 
-/* PortInfo gives 30, which is no set of bits, for a port whose extended speeds are turned off. */
-static void test_extended_speeds_disabled(void)
-{
-    uint8_t payload[64] = {
-        [22] = 0x40,              /* it has extended speeds */
-        [31] = 2,                 /* 4x */
-        [32] = 0x74, [33] = 0x50, /* Active, LinkUp */
-        [35] = 0x47,              /* at QDR */
-        [62] = 0x07, [63] = 30,
-    };
-    struct port port = {.number = 1};
-    g_assert_true(wire_decode_port_info(payload, NULL, &port));
-    g_assert_cmpuint(rate_best(0, port.speeds_supported).speed, ==, SPEED_HDR);
-    g_assert_cmpuint(rate_best(0, port.speeds_enabled).speed, ==, SPEED_QDR);
-}
-
 static atomic_uint sweeps_begun;
 
 static void count_sweep(struct sim *sim)
@@ -292,7 +276,7 @@ static void test_reports_do_not_pile_up(void)
     for (unsigned taken = 0; taken < 3; taken++) {
         while (sweeps_begun < taken + 2)
             g_usleep(1000);
-        g_usleep(G_USEC_PER_SEC / 10);
+        g_usleep(G_USEC_PER_SEC / 10); /* a hundred intervals, in which none may begin */
         g_assert_cmpuint(sweeps_begun, ==, taken + 2);
         sweep_report_free(watch_take_report(watch));
     }
@@ -316,7 +300,6 @@ int main(int argc, char **argv)
     g_test_add_func("/survival/silent-host-is-sought-by-the-present-route",
                     test_silent_host_is_sought_by_the_present_route);
     g_test_add_func("/survival/memory-stays-flat", test_memory_stays_flat);
-    g_test_add_func("/survival/extended-speeds-disabled", test_extended_speeds_disabled);
     g_test_add_func("/survival/reports-do-not-pile-up", test_reports_do_not_pile_up);
     return g_test_run();
 }

@@ -3,6 +3,7 @@
 
 #include "sim/fat_tree.h"
 
+#include <math.h>
 #include <string.h>
 
 static uint32_t add(struct snapshot *fabric, const char *name, enum node_type type, unsigned ports)
@@ -95,8 +96,7 @@ static void test_every_rate(void)
     uint32_t odd = scene_seen_port(scene, "future", 1);
     struct throughput throughput = reading_throughput(
         &scene->seen->readings[odd], COUNTER_TRANSMIT_DATA, snapshot_link_rate(scene->seen, odd));
-    g_assert_true(throughput.validity == THROUGHPUT_VALID &&
-                  throughput.utilization != throughput.utilization);
+    g_assert_true(throughput.validity == THROUGHPUT_VALID && isnan(throughput.utilization));
     g_assert_cmpfloat(rate_gbps((struct rate){4, SPEED_XDR}), ==, 800);
     g_assert_cmpfloat(rate_gbps((struct rate){4, SPEED_FDR10}), ==, 40);
 }
