@@ -21,3 +21,4 @@ install_subdir('../docs', install_dir: doc_dir)
 install_data('../README.md', install_dir: doc_dir)
 # For the manual's links.
 install_symlink('config', pointing_to: '../../fabwatch', install_dir: doc_dir)
+install_data('../schema/webhook.json', '../schema/001.sql', install_dir: doc_dir / 'schema')

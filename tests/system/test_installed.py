@@ -201,6 +201,20 @@ def test_completion(prefix, words, offered):
     assert complete(prefix, *words) == offered
 
 
+def test_every_link_in_the_installed_manual_leads_somewhere(prefix):
+    def leads_somewhere(page, name, anchor):
+        target = page.parent / name if name else page
+        if not anchor or not target.exists():
+            return target.exists()
+        return anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+                          for heading in re.findall(r"^#+ (.*)", target.read_text(), re.M)]
+
+    links = [(page, *link) for page in prefix.glob("share/doc/fabwatch/**/*.md")
+             for link in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())]
+    assert len(links) > 100
+    assert [link for link in links if not leads_somewhere(*link)] == []
+
+
 def test_the_packages_have_the_project_s_version():
     version = json.loads(output("meson", "introspect", "--projectinfo", BUILD))["version"]
     assert (ROOT / "debian/changelog").read_text().startswith(f"fabwatch ({version})")
