@@ -7,7 +7,8 @@
 #define NODE_COLUMNS "[\"guid\",\"name\",\"type\",\"rank\",\"present\"]"
 #define LINK_COLUMNS                                                                               \
     "[\"a\",\"a_port\",\"b\",\"b_port\",\"up\",\"gbps\",\"a_use_percent\",\"b_use_percent\","      \
-    "\"peak_percent\",\"a_congestion_percent\",\"b_congestion_percent\",\"errors\",\"flaps\"]"
+    "\"peak_percent\",\"a_congestion_percent\",\"b_congestion_percent\",\"errors\",\"flaps\","     \
+    "\"incomplete\"]"
 
 struct question {
     struct time_range range;
@@ -49,6 +50,7 @@ static void write_link_row(struct writer *writer, const struct study *study, uin
         writer_number(writer, NULL, round(shares[i] * 100));
     writer_number(writer, NULL, link.errors);
     writer_number(writer, NULL, link.flaps);
+    writer_boolean(writer, NULL, link.incomplete);
     writer_close_array(writer);
 }
 

@@ -137,8 +137,8 @@ def test_every_cell_of_the_ports_csv_is_in_their_json(tmp_path):
 def test_csv_has_what_json_has(demo):
     alert, = table(demo, "alerts?rule=link-slow&format=csv")
     assert alert["subjects"] == "leaf2-5 port 4; gpu172 mlx5_0 port 1"
-    assert demo.text(
-        "/api/v1/findings?rule=link-flapping&severity=info&format=csv") == "rule,severity,message,subjects\r\n"
+    assert demo.text("/api/v1/findings?rule=link-flapping&severity=info&format=csv") == (
+        "rule,severity,message,subjects\r\n")
     response, _ = demo.request("/api/v1/nodes?format=csv&limit=300")
     following = re.fullmatch('</api/v1/(.*)>; rel="next"', response.getheader("Link"))[1]
     assert len(table(demo, following)) == 36

@@ -141,6 +141,7 @@ export interface Traffic {
     bCongestion: Figure,
     errors: Figure,
     flaps: Figure,
+    incomplete: boolean,
   ][];
 }
 

@@ -35,7 +35,7 @@ export function metricTone(metric: Metric, links: Link[]): string {
 export function linkStatus(link: Link): Status {
   if (link.fault) return link.fault.severity;
   if (link.isUp === false) return "warning";
-  return link.isUp === null || link.errors === null ? "unknown" : "ok";
+  return link.isUp === null || link.errors === null || link.isIncomplete ? "unknown" : "ok";
 }
 
 export function deviceStatus(device: Device): Status {

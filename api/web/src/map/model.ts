@@ -29,6 +29,8 @@ export interface Link {
   use: number | null;
   congestion: number | null;
   errors: number | null;
+  /** An end was not read, so there may be more errors. */
+  isIncomplete: boolean;
   fault: Finding | undefined;
 }
 
@@ -54,7 +56,8 @@ function assemble(traffic: Traffic, faults: Faults): Fabric {
     return { device, guid: device.guid, name: device.name, port };
   };
   const links = traffic.links.map((row) => {
-    const [aIndex, aPort, bIndex, bPort, isUp, gbps, aUse, bUse, , aWait, bWait, errors] = row;
+    const [aIndex, aPort, bIndex, bPort, isUp, gbps, aUse, bUse, , aWait, bWait, ...troubles] = row;
+    const [errors, , isIncomplete] = troubles;
     // A switch's end comes first: it is still there when a host has gone.
     const [first, second] = [endAt(aIndex, aPort), endAt(bIndex, bPort)];
     const [a, b] =
@@ -65,6 +68,7 @@ function assemble(traffic: Traffic, faults: Faults): Fabric {
       isUp,
       gbps,
       errors,
+      isIncomplete,
       use: most([aUse, bUse]),
       congestion: most([aWait, bWait]),
       fault: faults.at(a) ?? faults.at(b),
