@@ -25,6 +25,8 @@ cp -a "$base" "$root"
 cp "$here/inside.sh" "$root/"
 # For networks that reach the registries through a proxy with its own certificate.
 cp -r /usr/local/share/ca-certificates "$root/usr/local/share/"
+# An installer writes this, and debootstrap does not.
+echo '127.0.0.1 localhost' >"$root/etc/hosts"
 echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/throwaway"
 
 if [[ $trial == readme ]]; then

@@ -373,6 +373,7 @@ def test_a_cable_with_an_unread_end_is_not_shown_as_sound(start, page):
         page.go(f"cables/{end['guid']}/{end['port']}")
         page.find(f".verdict.{status}")
         page.find("select[aria-label=Counter]", "symbol_error")
+    daemon.wait_for_sweeps()
     traffic = daemon.get("traffic")
     incomplete = [traffic["nodes"][link[2]][1] for link in traffic["links"] if link[-1]]
     assert unread["name"] in incomplete and sound["name"] not in incomplete
