@@ -55,7 +55,9 @@ def test_monitoring_goes_on_and_storing_resumes(tmp_path, trouble):
                  "storing to resume")
         assert stored(daemon)[len(before)][1] is None
         assert len(daemon.items("alerts?rule=storage-failing&state=all")) == 1
-        assert any("not being stored" in event["message"] for event in daemon.items("events"))
+        # Sweeps that were queued before the alarm are stored ahead of its event.
+        wait_for(lambda: any("not being stored" in event["message"]
+                             for event in daemon.items("events")), "the alarm's event")
 
 
 def test_a_killed_daemon_leaves_a_gap_and_loses_nothing_stored(tmp_path):
