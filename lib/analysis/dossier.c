@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -81,7 +82,7 @@ static GPtrArray *list(const struct dossier *dossier, const char *folder, const 
     g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         if (g_str_has_prefix(name, dossier->prefix) &&
-            g_pattern_match_simple(glob, name + strlen(dossier->prefix)))
+            fnmatch(glob, name + strlen(dossier->prefix), 0) == 0)
             g_ptr_array_add(suffixes, g_strdup(name + strlen(dossier->prefix)));
     return suffixes;
 }

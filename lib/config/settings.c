@@ -139,6 +139,13 @@ static int on_repeated_section(cfg_t *parent, cfg_opt_t *option)
 static int on_value(cfg_t *section, cfg_opt_t *option)
 {
     const struct setting *setting = find_setting(section, option->name);
+    /* Paths are bytes. Other values go into patterns and JSON, which take nothing but UTF-8. */
+    const char *newest =
+        cfg_opt_size(option) ? cfg_opt_getnstr(option, cfg_opt_size(option) - 1) : "";
+    if (setting->type != SETTING_PATH && !g_utf8_validate(newest, -1, NULL)) {
+        cfg_error(section, "%s is not valid UTF-8: save the file as UTF-8", setting->name);
+        return -1;
+    }
     if (setting->type == SETTING_LIST) {
         copy_list(option, (char ***)((char *)parse->target + setting->offset));
         return 0;

@@ -26,6 +26,8 @@ def test_shipped_file_is_valid_as_it_is_and_uncommented(tmp_path):
 @pytest.mark.parametrize("text, line, cause", [
     ("# one\n# two\n\nintervl = 5\n", 4, "no such option 'intervl'"),
     ("// one\n/* two\nthree */ mad {\n  smp_window = 0\n}\n", 4, "from 1 to 64, not '0'"),
+    ('rule {\n name = "co?nter-threshol\\xfd" }', 2, "name is not valid UTF-8"),
+    ('\nexclude = {"a", "*caf\\xe9*", "b"}', 2, "exclude is not valid UTF-8"),
     ("interval = soon", 1, "number of seconds"),
     ("interval = nan", 1, "number of seconds"),
     ("interval = 5\nport = 1.5\n", 2, "whole number"),
