@@ -95,7 +95,7 @@ void ibnetdiscover_write(const struct snapshot *snapshot, FILE *out)
             time ? time : "");
     if (snapshot->simulated)
         fputs(SIMULATED_COMMENT "\n", out);
-    uint32_t local = snapshot_find_port(snapshot, snapshot->local);
+    uint32_t local = snapshot_local_port(snapshot);
     if (local != NO_INDEX)
         fprintf(out, "# Initiated from node %016" PRIx64 " port %016" PRIx64 "\n",
                 snapshot->local.guid, snapshot->ports[local].guid);

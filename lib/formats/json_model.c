@@ -319,7 +319,7 @@ void json_model_write_snapshot(const struct snapshot *snapshot, FILE *out)
     writer_string(&writer, "kind", fabric_kind_names[snapshot->kind]);
     writer_time(&writer, "swept_at", snapshot->taken_at_us);
     writer_boolean(&writer, "simulated", snapshot->simulated);
-    json_model_end(&writer, "local", snapshot, snapshot_find_port(snapshot, snapshot->local));
+    json_model_end(&writer, "local", snapshot, snapshot_local_port(snapshot));
     json_model_managers(&writer, "managers", snapshot);
     writer_boolean(&writer, "managers_read", snapshot->managers_read);
     writer_string(&writer, "sa_state", sa_state_names[snapshot->sa_state]);

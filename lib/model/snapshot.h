@@ -112,6 +112,12 @@ uint32_t snapshot_find_port(const struct snapshot *snapshot, struct port_key key
 uint32_t snapshot_recall_node(const struct snapshot *snapshot, uint64_t guid);
 uint32_t snapshot_recall_port(const struct snapshot *snapshot, struct port_key key);
 
+/* The port from which the fabric was seen. A node whose GUID is 0 is not taken for it. */
+static inline uint32_t snapshot_local_port(const struct snapshot *snapshot)
+{
+    return snapshot->local.guid ? snapshot_find_port(snapshot, snapshot->local) : NO_INDEX;
+}
+
 static inline const struct node *snapshot_node_of(const struct snapshot *snapshot, uint32_t port)
 {
     return &snapshot->nodes[snapshot->ports[port].node];
