@@ -47,8 +47,8 @@ static void describe_sight(const struct source *source, const struct snapshot *f
     findings_add(findings, "visibility", SEVERITY_INFO,
                  "the sweep took %.2f s and %" PRIu64 " queries: %" PRIu64 " unanswered, %" PRIu64
                  " busy, %" PRIu64 " malformed",
-                 stats.link_seconds + stats.counter_seconds, smp->sent + pma->sent,
-                 smp->timeouts + pma->timeouts, smp->busy + pma->busy,
+                 (mad_transport_now_us(source->transport) - fabric->steady_us) / 1e6,
+                 smp->sent + pma->sent, smp->timeouts + pma->timeouts, smp->busy + pma->busy,
                  smp->malformed + pma->malformed);
 }
 

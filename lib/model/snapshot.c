@@ -314,16 +314,6 @@ struct snapshot *snapshot_without_readings(const struct snapshot *snapshot)
     return copy;
 }
 
-void snapshot_take_readings(struct snapshot *snapshot, struct snapshot *from)
-{
-    g_assert(!snapshot->readings && snapshot->known_port_count >= from->known_port_count);
-    snapshot->readings =
-        g_renew(struct reading, g_steal_pointer(&from->readings), snapshot->known_port_count);
-    snapshot->port_capacity = snapshot->known_port_count;
-    for (uint32_t port = from->known_port_count; port < snapshot->known_port_count; port++)
-        snapshot->readings[port] = (struct reading){0};
-}
-
 struct snapshot *snapshot_copy_as_unknown(const struct snapshot *snapshot)
 {
     struct snapshot *copy = snapshot_copy_topology(snapshot);

@@ -96,10 +96,6 @@ void snapshot_carry_readings(struct snapshot *snapshot, const struct snapshot *l
 /* A new reference to a snapshot that is the same, but has no counters. */
 struct snapshot *snapshot_without_readings(const struct snapshot *snapshot);
 
-/* Takes away the readings of a snapshot whose ports are the first of this one's, index for index.
- */
-void snapshot_take_readings(struct snapshot *snapshot, struct snapshot *from);
-
 /* A sealed copy that keeps the links and totals, but claims no state: for when we cannot see. */
 struct snapshot *snapshot_copy_as_unknown(const struct snapshot *snapshot);
 

@@ -18,14 +18,20 @@ struct agent {
     bool extended_refused, refusal_logged;
     int64_t refused_at_us;
     uint8_t extended_silent_passes;
-    unsigned pass; /* the last that had a use for it */
+    unsigned pass;   /* the last that had a use for it */
+    uint32_t errand; /* in that pass, or NO_INDEX */
+};
+
+/* Adjacent ports of one agent. */
+struct port_range {
+    uint32_t first, end;
 };
 
 /* An agent's part in the present pass. */
 struct errand {
     struct agent *agent;
     struct mad_device *device;
-    uint32_t first_port, end_port;
+    struct port_range ports; /* all that it has; the first holds the LID */
     bool answered, went_unanswered, extended_answered;
     unsigned extended_timeouts;
 };
@@ -40,6 +46,9 @@ struct counter_pass {
     const struct counter_plan *plan;
     struct snapshot *fabric;
     GArray *errands;
+    uint8_t
+        *lid_owners; /* as count_lid_owners() gives them; a LID that is being read has several */
+    bool is_whole;
     unsigned new_refusals;
     uint32_t refusing_port;
 };
@@ -73,7 +82,7 @@ static struct errand *errand_of(const struct counter_pass *pass, const struct ma
 
 static uint32_t port_of(const struct counter_pass *pass, const struct mad_request *request)
 {
-    uint32_t first = errand_of(pass, request)->first_port;
+    uint32_t first = errand_of(pass, request)->ports.first;
     return node_port(snapshot_node_of(pass->fabric, first), request->port_select);
 }
 
@@ -110,7 +119,7 @@ static void give_up_extended(struct counter_pass *pass, struct errand *errand)
     agent->refused_at_us = pass->fabric->steady_us;
     if (!agent->refusal_logged) {
         pass->new_refusals++;
-        pass->refusing_port = errand->first_port;
+        pass->refusing_port = errand->ports.first;
     }
     agent->refusal_logged = true;
 }
@@ -134,7 +143,7 @@ static void on_no_counters(void *context, const struct mad_request *request,
         mad_engine_submit(pass->engine, &narrow);
     } else if (!extended && failure != MAD_NOT_SENT && !request->port_select) {
         /* Counters on a switch's own port are optional. */
-        pass->fabric->readings[errand->first_port].wanted = false;
+        pass->fabric->readings[errand->ports.first].wanted = false;
     }
 }
 
@@ -152,12 +161,12 @@ static bool is_still_to_read(const struct reading *reading)
            reading->state[COUNTER_TRANSMIT_DATA] == COUNTER_UNREACHABLE;
 }
 
-static void ask_ports(struct counter_pass *pass, unsigned index, enum wire_attribute attribute,
-                      unsigned groups)
+static void ask_ports(struct counter_pass *pass, unsigned index, struct port_range ports,
+                      enum wire_attribute attribute, unsigned groups)
 {
     static const struct mad_handler handler = {on_counters, on_no_counters, is_wanted};
     const struct errand *errand = &g_array_index(pass->errands, struct errand, index);
-    for (uint32_t port = errand->first_port; port < errand->end_port; port++)
+    for (uint32_t port = ports.first; port < ports.end; port++)
         if (is_still_to_read(&pass->fabric->readings[port]))
             mad_engine_submit(pass->engine,
                               &(struct mad_request){
@@ -165,7 +174,7 @@ static void ask_ports(struct counter_pass *pass, unsigned index, enum wire_attri
                                   .tag = groups, .port_select = pass->fabric->ports[port].number});
 }
 
-static void ask_counters(struct counter_pass *pass, unsigned index)
+static void ask_counters(struct counter_pass *pass, unsigned index, struct port_range ports)
 {
     const struct agent *agent = g_array_index(pass->errands, struct errand, index).agent;
     unsigned wide_groups = 0;
@@ -173,9 +182,9 @@ static void ask_counters(struct counter_pass *pass, unsigned index)
         agent->capabilities & (WIRE_PMA_EXTENDED | WIRE_PMA_EXTENDED_WITHOUT_CASTS))
         wide_groups = agent->capabilities & WIRE_PMA_EXTENDED_ERRORS ? ALL_GROUPS : TRAFFIC_GROUP;
     if (wide_groups != ALL_GROUPS)
-        ask_ports(pass, index, WIRE_PORT_COUNTERS, ALL_GROUPS & ~wide_groups);
+        ask_ports(pass, index, ports, WIRE_PORT_COUNTERS, ALL_GROUPS & ~wide_groups);
     if (wide_groups)
-        ask_ports(pass, index, WIRE_PORT_COUNTERS_EXTENDED, wide_groups);
+        ask_ports(pass, index, ports, WIRE_PORT_COUNTERS_EXTENDED, wide_groups);
 }
 
 static void learn_capabilities(struct counter_pass *pass, const struct mad_request *request,
@@ -185,7 +194,7 @@ static void learn_capabilities(struct counter_pass *pass, const struct mad_reque
     errand->answered = true;
     errand->agent->capabilities = capabilities;
     errand->agent->capabilities_known = true;
-    ask_counters(pass, request->subject);
+    ask_counters(pass, request->subject, errand->ports);
 }
 
 static bool on_capabilities(void *pass, const struct mad_request *request, const uint8_t *payload)
@@ -211,6 +220,8 @@ static struct agent *agent_for(struct counter_pass *pass, struct port_key key)
         agent->key = key;
         g_hash_table_insert(pass->agents, &agent->key, agent);
     }
+    if (agent->pass != pass->number)
+        agent->errand = NO_INDEX;
     agent->pass = pass->number;
     if (agent->extended_refused &&
         pass->fabric->steady_us - agent->refused_at_us > REFUSAL_MEMORY_US)
@@ -248,15 +259,41 @@ static bool holds_lid(const struct node *node, const struct port *port)
     return !node->silent && port_has_lid(port) && (!port->number || port->state >= PORT_ARMED);
 }
 
-static void start_errand(struct counter_pass *pass, uint32_t first_port, uint32_t end_port,
-                         const uint8_t *lid_owners)
+static struct port_range ports_of_agent(const struct snapshot *fabric, uint32_t port)
+{
+    const struct node *node = snapshot_node_of(fabric, port);
+    return node->type == NODE_SWITCH ? (struct port_range){node->first_port, node_end_port(node)}
+                                     : (struct port_range){port, port + 1};
+}
+
+/* Does nothing if the agent cannot be asked. */
+static void start_errand(struct counter_pass *pass, struct agent *agent, struct port_range ports)
 {
     static const struct mad_handler handler = {on_capabilities, on_no_capabilities};
+    const struct port *addressed = &pass->fabric->ports[ports.first];
+    /* A LID that two ports hold may bring either one's counters. */
+    if (!holds_lid(snapshot_node_of(pass->fabric, ports.first), addressed) ||
+        pass->lid_owners[addressed->lid] > 1 ||
+        silences_hold(pass->silences, agent->key, addressed->lid))
+        return;
+    pass->lid_owners[addressed->lid] = 2;
+    struct errand errand = {
+        agent, mad_engine_device_at_lid(pass->engine, addressed->lid, pass->plan->service_level),
+        ports};
+    agent->errand = pass->errands->len;
+    g_array_append_val(pass->errands, errand);
+    if (!agent->capabilities_known)
+        mad_engine_submit(pass->engine,
+                          &(struct mad_request){&handler, errand.device, agent->errand,
+                                                .attribute = WIRE_CLASS_PORT_INFO});
+}
+
+static void take_on(struct counter_pass *pass, struct port_range ports)
+{
     struct snapshot *fabric = pass->fabric;
-    const struct node *node = snapshot_node_of(fabric, first_port);
-    const struct port *addressed = &fabric->ports[first_port];
+    const struct node *node = snapshot_node_of(fabric, ports.first);
     bool any = false, any_left = false;
-    for (uint32_t port = first_port; port < end_port; port++) {
+    for (uint32_t port = ports.first; port < ports.end; port++) {
         any |= fabric->readings[port].wanted =
             has_counters_to_read(pass, node, &fabric->ports[port]);
         any_left |= is_still_to_read(&fabric->readings[port]);
@@ -264,21 +301,34 @@ static void start_errand(struct counter_pass *pass, uint32_t first_port, uint32_
     if (!any)
         return;
 
-    struct agent *agent = agent_for(pass, snapshot_port_key(fabric, first_port));
-    /* A LID that two ports hold may bring either one's counters. */
-    if (!any_left || !holds_lid(node, addressed) || lid_owners[addressed->lid] > 1 ||
-        silences_hold(pass->silences, agent->key, addressed->lid))
-        return;
-    struct errand errand = {
-        agent, mad_engine_device_at_lid(pass->engine, addressed->lid, pass->plan->service_level),
-        first_port, end_port};
-    g_array_append_val(pass->errands, errand);
-    if (agent->capabilities_known)
-        ask_counters(pass, pass->errands->len - 1);
-    else
-        mad_engine_submit(pass->engine,
-                          &(struct mad_request){&handler, errand.device, pass->errands->len - 1,
-                                                .attribute = WIRE_CLASS_PORT_INFO});
+    struct port_range all = ports_of_agent(fabric, ports.first);
+    struct agent *agent = agent_for(pass, snapshot_port_key(fabric, all.first));
+    if (any_left && agent->errand == NO_INDEX)
+        start_errand(pass, agent, all);
+    if (agent->errand != NO_INDEX && agent->capabilities_known)
+        ask_counters(pass, agent->errand, ports);
+}
+
+void counter_pass_add_port(struct counter_pass *pass, uint32_t port)
+{
+    struct port_range all = ports_of_agent(pass->fabric, port);
+    if (port == all.first)
+        take_on(pass, all);
+    else if (!pass->fabric->readings[port].wanted)
+        take_on(pass, (struct port_range){port, port + 1});
+}
+
+void counter_pass_add_all(struct counter_pass *pass)
+{
+    const struct snapshot *fabric = pass->fabric;
+    pass->is_whole = true;
+    /* Switches first: they have the most to give, and a pass lasts as long as its slowest agent. */
+    for (const struct node *node = fabric->nodes; node < fabric->nodes + fabric->node_count; node++)
+        if (node->type == NODE_SWITCH)
+            counter_pass_add_port(pass, node->first_port);
+    for (uint32_t port = 0; port < fabric->port_count; port++)
+        if (snapshot_node_of(fabric, port)->type != NODE_SWITCH)
+            counter_pass_add_port(pass, port);
 }
 
 /* For each LID, how many ports claim it: 0, 1, or 2 for several. */
@@ -294,17 +344,19 @@ static uint8_t *count_lid_owners(const struct snapshot *fabric)
     return owners;
 }
 
-static void start_errands(struct counter_pass *pass)
+/* Whoever answered at such a LID may not be the agent, so what it can do is forgotten too. */
+static bool find_shared_lids(struct counter_pass *pass)
 {
-    const struct snapshot *fabric = pass->fabric;
-    g_autofree uint8_t *lid_owners = count_lid_owners(fabric);
-    /* Switches first: they have the most to give, and a pass lasts as long as its slowest agent. */
-    for (const struct node *node = fabric->nodes; node < fabric->nodes + fabric->node_count; node++)
-        if (node->type == NODE_SWITCH)
-            start_errand(pass, node->first_port, node_end_port(node), lid_owners);
-    for (uint32_t port = 0; port < fabric->port_count; port++)
-        if (snapshot_node_of(fabric, port)->type != NODE_SWITCH)
-            start_errand(pass, port, port + 1, lid_owners);
+    g_autofree uint8_t *owners = count_lid_owners(pass->fabric);
+    bool any = false;
+    for (unsigned i = 0; i < pass->errands->len; i++) {
+        const struct errand *errand = &g_array_index(pass->errands, struct errand, i);
+        if (owners[pass->fabric->ports[errand->ports.first].lid] > 1) {
+            errand->agent->capabilities_known = false;
+            any = true;
+        }
+    }
+    return any;
 }
 
 /* Returns whether the agent has gone silent. */
@@ -318,7 +370,7 @@ static bool finish_errand(struct counter_pass *pass, struct errand *errand)
         give_up_extended(pass, errand);
     if (errand->answered || !errand->went_unanswered)
         return false;
-    silences_add_lid(pass->silences, agent->key, pass->fabric->ports[errand->first_port].lid,
+    silences_add_lid(pass->silences, agent->key, pass->fabric->ports[errand->ports.first].lid,
                      pass->plan->service_level);
     return true;
 }
@@ -335,9 +387,10 @@ void counter_pass_start(struct counter_pass *pass, struct snapshot *fabric,
     pass->plan = plan;
     pass->fabric = fabric;
     pass->errands = g_array_new(FALSE, FALSE, sizeof(struct errand));
+    pass->lid_owners = count_lid_owners(fabric);
+    pass->is_whole = false;
     pass->new_refusals = 0;
     mad_engine_start(pass->engine, pass);
-    start_errands(pass);
 }
 
 struct counter_outcome counter_pass_finish(struct counter_pass *pass, struct mad_watcher watcher)
@@ -345,12 +398,16 @@ struct counter_outcome counter_pass_finish(struct counter_pass *pass, struct mad
     g_autoptr(GArray) errands = pass->errands;
     struct counter_outcome outcome = {!mad_engine_finish(pass->engine, watcher), errands->len};
     mad_engine_forget_devices(pass->engine);
+    g_free(pass->lid_owners);
+    outcome.read_a_shared_lid = find_shared_lids(pass);
 
     for (unsigned i = 0; i < errands->len && !outcome.port_lost; i++)
         outcome.agents_gone_silent +=
             finish_errand(pass, &g_array_index(errands, struct errand, i));
-    g_hash_table_foreach_remove(pass->agents, is_unused, pass);
-    silences_prune(pass->silences);
+    if (pass->is_whole) {
+        g_hash_table_foreach_remove(pass->agents, is_unused, pass);
+        silences_prune(pass->silences);
+    }
     if (pass->new_refusals)
         g_message("%u device%s, such as %s, will not give PortCountersExtended; reading the 32-bit "
                   "counters instead",

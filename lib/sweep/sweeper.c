@@ -3,7 +3,6 @@
 #include "formats/name_map.h"
 #include "model/error.h"
 #include "sweep/counter_pass.h"
-#include "sweep/early_pass.h"
 #include "sweep/guid_recheck.h"
 #include "sweep/io_pass.h"
 #include "sweep/lid_check.h"
@@ -33,7 +32,8 @@ struct sweeper {
     struct io_pass *io_pass;
 
     struct snapshot *last;
-    bool last_is_trusted; /* false at the start, and after a failure */
+    bool last_is_trusted;       /* false at the start, and after a failure */
+    bool exclusions_are_marked; /* in `last`, by the present settings */
     bool links_are_due;
     /* In the present sweep. */
     bool links_were_read, early_pass_met_silence;
@@ -81,6 +81,7 @@ void sweeper_free(struct sweeper *sweeper)
 void sweeper_configure(struct sweeper *sweeper, const struct sweep_settings *settings)
 {
     sweeper->settings = settings;
+    sweeper->exclusions_are_marked = false;
     mad_engine_set_limits(sweeper->engines[MAD_SMI], &settings->smp);
     mad_engine_set_limits(sweeper->engines[MAD_GSI], &settings->pma);
 }
@@ -153,12 +154,30 @@ static bool *choose_suspects(struct sweeper *sweeper, int64_t now_us)
     return suspects;
 }
 
+/* A name comes too late in the link pass to tell whether a new node is excluded. */
+static void read_port_early(void *pointer, uint32_t port)
+{
+    struct sweeper *sweeper = pointer;
+    char *const *exclude = sweeper->settings->exclude;
+    if (!exclude || !*exclude ||
+        (sweeper->exclusions_are_marked && port < sweeper->last->port_count))
+        counter_pass_add_port(sweeper->counter_pass, port);
+}
+
 static bool read_links(struct sweeper *sweeper, struct snapshot *fabric, struct mad_watcher watcher,
                        GError **error)
 {
     g_autofree bool *suspects = choose_suspects(sweeper, fabric->steady_us);
-    struct walk_plan plan = {sweeper->engines[MAD_SMI], sweeper->silences[MAD_SMI], watcher,
-                             sweeper->transport->name,  fabric->taken_at_us,        suspects};
+    struct walk_plan plan = {
+        .engine = sweeper->engines[MAD_SMI],
+        .silences = sweeper->silences[MAD_SMI],
+        .watcher = watcher,
+        .port_name = sweeper->transport->name,
+        .wall_us = fabric->taken_at_us,
+        .suspects = suspects,
+        .on_port_read = fabric->readings ? read_port_early : NULL,
+        .data = sweeper,
+    };
     if (!walk_fabric(fabric, &plan, error))
         return false;
     silences_prune(sweeper->silences[MAD_SMI]);
@@ -179,12 +198,22 @@ static bool never(void *unused)
     return false;
 }
 
+/* A switch whose ports are split becomes a new node, which keeps the old one's totals. */
+static bool has_replaced_a_node(const struct snapshot *walked, const struct snapshot *last)
+{
+    for (uint32_t node = 0; node < last->known_node_count; node++)
+        if (snapshot_recall_node(walked, last->nodes[node].guid) != node)
+            return true;
+    return false;
+}
+
+/* The two passes have windows of their own, so counters are read as the link pass finds LIDs. */
 static bool read_links_and_counters(struct sweeper *sweeper, struct snapshot *fabric,
                                     struct mad_watcher watcher, GError **error)
 {
     struct counter_plan plan = plan_counters(sweeper);
-    g_autoptr(Snapshot) early =
-        early_pass_start(sweeper->counter_pass, sweeper->last, fabric->steady_us, &plan);
+    snapshot_carry_readings(fabric, sweeper->last);
+    counter_pass_start(sweeper->counter_pass, fabric, &plan);
     mad_engine_accompany(sweeper->engines[MAD_SMI], sweeper->engines[MAD_GSI]);
     bool seeing = read_links(sweeper, fabric, watcher, error);
     mad_engine_accompany(sweeper->engines[MAD_SMI], NULL);
@@ -195,7 +224,8 @@ static bool read_links_and_counters(struct sweeper *sweeper, struct snapshot *fa
     if (outcome.port_lost)
         return error_set(error, "%s vanished during a sweep", sweeper->transport->name);
     sweeper->early_pass_met_silence = outcome.agents_gone_silent;
-    early_pass_hand_over(early, fabric);
+    if (outcome.read_a_shared_lid || has_replaced_a_node(fabric, sweeper->last))
+        snapshot_carry_readings(fabric, sweeper->last);
     return true;
 }
 
@@ -245,20 +275,19 @@ static struct snapshot *fetch(struct sweeper *sweeper, unsigned parts, int64_t w
     return fabric;
 }
 
-enum link_reading { LINKS_AS_LAST, LINKS_AFRESH, LINKS_AND_EARLY_COUNTERS };
-
-/* A sealed snapshot. It has readings only if they were read early, and can be believed. */
-static struct snapshot *make_topology(struct sweeper *sweeper, enum link_reading links,
-                                      int64_t wall_us, struct mad_watcher watcher, GError **error)
+/* A sealed snapshot. It has readings only if some could be read beside the links. */
+static struct snapshot *make_topology(struct sweeper *sweeper, unsigned parts, int64_t wall_us,
+                                      struct mad_watcher watcher, GError **error)
 {
-    bool with_links = links != LINKS_AS_LAST;
+    bool with_links = parts & SWEEP_LINKS;
+    bool together = parts & SWEEP_COUNTERS && sweeper->transport->has_one_queue;
     g_autoptr(Snapshot) fabric = snapshot_copy_topology(sweeper->last);
     stamp(sweeper, fabric, wall_us);
     fabric->kind = FABRIC_INFINIBAND; /* whatever an earlier run left in the database */
     sweeper->links_were_read = with_links;
     sweeper->early_pass_met_silence = false;
-    if (with_links && !(links == LINKS_AFRESH ? read_links : read_links_and_counters)(
-                          sweeper, fabric, watcher, error))
+    if (with_links &&
+        !(together ? read_links_and_counters : read_links)(sweeper, fabric, watcher, error))
         return NULL;
     seal(sweeper, fabric);
     if (with_links) {
@@ -297,6 +326,7 @@ static enum reading_result read_counters(struct sweeper *sweeper, struct snapsho
         snapshot_carry_readings(fabric, sweeper->last);
     struct counter_plan plan = plan_counters(sweeper);
     counter_pass_start(sweeper->counter_pass, fabric, &plan);
+    counter_pass_add_all(sweeper->counter_pass);
     struct counter_outcome outcome = counter_pass_finish(sweeper->counter_pass, watcher);
     if (outcome.port_lost)
         return READINGS_PORT_LOST;
@@ -335,17 +365,13 @@ static struct snapshot *sweep(struct sweeper *sweeper, unsigned parts, int64_t w
         return NULL;
     if (sweeper->transport->ops->fetch)
         return fetch(sweeper, parts, wall_us, watcher, error);
-    bool with_links = parts & SWEEP_LINKS || sweeper->links_are_due || !sweeper->last_is_trusted;
-    bool is_steady = parts & SWEEP_COUNTERS && sweeper->last_is_trusted &&
-                     sweeper->last->readings && sweeper->transport->has_one_queue;
-    enum link_reading links = !with_links ? LINKS_AS_LAST
-                              : is_steady ? LINKS_AND_EARLY_COUNTERS
-                                          : LINKS_AFRESH;
-    for (bool second_try = false;; second_try = true, links = LINKS_AFRESH) {
-        g_autoptr(Snapshot) fabric = make_topology(sweeper, links, wall_us, watcher, error);
+    if (sweeper->links_are_due || !sweeper->last_is_trusted)
+        parts |= SWEEP_LINKS;
+    for (bool second_try = false;; second_try = true, parts |= SWEEP_LINKS) {
+        g_autoptr(Snapshot) fabric = make_topology(sweeper, parts, wall_us, watcher, error);
         if (!fabric)
             return NULL;
-        if (links != LINKS_AS_LAST && !second_try && has_just_lost_a_trunk(fabric))
+        if (parts & SWEEP_LINKS && !second_try && has_just_lost_a_trunk(fabric))
             continue;
         enum reading_result result =
             parts & SWEEP_COUNTERS ? read_counters(sweeper, fabric, watcher) : READINGS_GOOD;
@@ -376,6 +402,7 @@ struct snapshot *sweeper_sweep(struct sweeper *sweeper, unsigned parts, int64_t 
     if (fabric) {
         snapshot_unref(sweeper->last);
         sweeper->last = snapshot_ref(fabric);
+        sweeper->exclusions_are_marked = true;
     } else {
         /* Silence while we were blind says nothing about the devices. */
         silences_clear(sweeper->silences[MAD_SMI]);

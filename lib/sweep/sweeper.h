@@ -22,7 +22,7 @@ enum sweep_part { SWEEP_LINKS = 1, SWEEP_COUNTERS = 2 };
 
 struct sweep_stats {
     struct mad_stats mads[MAD_CHANNEL_COUNT]; /* running totals */
-    double link_seconds, counter_seconds;     /* of the last pass of each kind */
+    double link_seconds, counter_seconds;     /* of the last pass of each kind; they overlap */
     unsigned silent_devices;
 };
 

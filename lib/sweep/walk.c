@@ -256,6 +256,9 @@ static bool on_port_info(void *context, const struct mad_request *request, const
     }
     visit_of(walk, index)->read = owner_visit(walk, index)->answered = true;
     follow_up(walk, index, changed);
+    if (walk->plan->on_port_read &&
+        visit_of(walk, snapshot_addressed_port(walk->fabric, index))->read)
+        walk->plan->on_port_read(walk->plan->data, index);
     return true;
 }
 

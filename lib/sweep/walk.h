@@ -19,6 +19,9 @@ struct walk_plan {
     const char *port_name; /* our own, for messages */
     int64_t wall_us;
     const bool *suspects; /* for each port that the fabric has at the start */
+    /* Optional. Told of each port whose state and LID have just been read. */
+    void (*on_port_read)(void *data, uint32_t port);
+    void *data;
 };
 
 /* Updates an unsealed snapshot. Fails when we cannot see past our own port. */

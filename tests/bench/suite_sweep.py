@@ -1,14 +1,13 @@
 """Cold and steady sweeps on ibsim, beside infiniband-diags and the floor."""
-import statistics
 import time
 
 from fabwatchd import Daemon
 from ibsim import Ibsim, Tap
 from measure import MODEL_US, SHAPES, Bench, median_of
-from places import BUILD, TOOLS, peer
+from places import BUILD, TOOLS, Environment, peer
 
 SILENT_ADAPTERS = 20
-STEADY_SWEEPS = 3
+STEADY_SWEEPS = 5
 
 
 def floor_seconds(fabric: Ibsim, size: str, tap: Tap) -> float:
@@ -17,6 +16,28 @@ def floor_seconds(fabric: Ibsim, size: str, tap: Tap) -> float:
     switches = pods * radix + half * (half // (radix // pods))
     return median_of(lambda: float(
         fabric.run(TOOLS / "pma_floor", 64, pods * half * half, switches, radix, tap=tap)), 5)
+
+
+def next_sweep_seconds(daemon: Daemon) -> float:
+    """Asks seldom, since the asking would take a core from the simulator."""
+    before = daemon.get("summary")["sweeps"]
+    while (summary := daemon.get("summary"))["sweeps"] == before:
+        time.sleep(1)
+    return float(summary["sweep_seconds"])
+
+
+def counter_pass_seconds(bench: Bench, env: Environment, interval: float) -> float:
+    """In a daemon that reads no links, since the two passes otherwise run together."""
+    folder = bench.scratch()
+    (folder / "fabwatch.conf").write_text("link_interval = 1h\ntable_interval = 0\n")
+    with Daemon(folder, "--config", folder / "fabwatch.conf", "--interval", interval,
+                env=env) as daemon:
+        def next_pass() -> float:
+            next_sweep_seconds(daemon)
+            return daemon.metrics("summary")["fabwatch_pma_pass_duration_seconds"]
+
+        daemon.wait_until_seeing()
+        return median_of(next_pass, 5)
 
 
 def cold(bench: Bench, size: str, delay_us: int) -> tuple[float, int]:
@@ -28,18 +49,13 @@ def cold(bench: Bench, size: str, delay_us: int) -> tuple[float, int]:
 
     theirs = bench.seconds([peer("ibqueryerrors"), "--counters", "--skip-sl"], env, 1, (0, 1))
     their_smps = int(tap.last_report()["smp"])
-    counter_passes = []
-
-    def sweep() -> float:
-        seconds = bench.seconds([BUILD / "fabwatch", "sweep"], env, 1)
-        counter_passes.append(float(tap.last_report()["pma_busy_s"]))
-        return seconds
-
-    bench.against_peer("cold sweep", median_of(sweep, 5), "ibqueryerrors", theirs,
+    bench.against_peer("cold sweep", bench.seconds([BUILD / "fabwatch", "sweep"], env, 5),
+                       "ibqueryerrors", theirs,
                        8 if size != "small" and delay_us == MODEL_US else None)
     report = tap.last_report()
-    bench.against_floor("its counter pass", statistics.median(counter_passes), "pma_floor",
-                        floor_seconds(fabric, size, tap), 1.5 if judged else None)
+    floor = floor_seconds(fabric, size, tap)
+    bench.against_floor("counter pass", counter_pass_seconds(bench, env, max(1, 3 * floor)),
+                        "pma_floor", floor, 1.5 if judged else None)
     bench.against_peer("discovery",
                        bench.seconds([BUILD / "fabwatch", "sweep", "--no-counters"], env),
                        "ibnetdiscover -o 8", bench.seconds([peer("ibnetdiscover"), "-o", 8], env),
@@ -50,14 +66,6 @@ def cold(bench: Bench, size: str, delay_us: int) -> tuple[float, int]:
         bench.figure("most counter queries in flight", report["peak_pma"], "MADs", at_most=64)
         bench.figure("most in flight to one device", report["peak_per_device"], "MADs", at_most=2)
     return theirs, their_smps
-
-
-def next_sweep_seconds(daemon: Daemon) -> float:
-    """Asks seldom, since the asking would take a core from the simulator."""
-    before = daemon.get("summary")["sweeps"]
-    while (summary := daemon.get("summary"))["sweeps"] == before:
-        time.sleep(1)
-    return float(summary["sweep_seconds"])
 
 
 def steady_sweeps(daemon: Daemon) -> tuple[float, float]:

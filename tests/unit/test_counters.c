@@ -163,24 +163,47 @@ static void test_lids_move(const void *parts)
     g_assert_cmpuint(scene_events(scene, "counters-reset"), ==, 0);
 }
 
-static void test_shared_lid_is_not_read(void)
+static void test_shared_lid_is_not_read(const void *sweeps_before)
 {
     g_autoptr(Scene) scene = scene_new_tree(NULL);
-    scene_sweep(scene);
+    scene_sweep_times(scene, GPOINTER_TO_UINT(sweeps_before));
     sim_set_lid(scene->sim, scene_port(scene, "gpu010", 1),
                 scene->sim->fabric->ports[scene_port(scene, "gpu050", 1)].lid);
-    scene_sweep(scene);
-    g_assert_false(reading_is_fresh(scene_reading(scene, "gpu010", 1)));
-    g_assert_false(reading_is_fresh(scene_reading(scene, "gpu050", 1)));
+    for (int sweep = 0; sweep < 2; sweep++) {
+        scene_sweep(scene);
+        g_assert_false(reading_is_fresh(scene_reading(scene, "gpu010", 1)));
+        g_assert_false(reading_is_fresh(scene_reading(scene, "gpu050", 1)));
+    }
+    /* Once it is known, the others are not read twice. */
+    g_assert_cmpuint(scene->pmas, ==, snapshot_census(scene->seen).ports_read + SCENE_SA_QUERIES);
+}
+
+/* In simulated time. */
+static void test_the_first_sweep_reads_them_beside_the_links(void)
+{
+    g_autoptr(Scene) together = scene_new_tree(NULL), in_turn = scene_new_tree(NULL);
+    in_turn->sim->transport.has_one_queue = false;
+    together->sim->conditions.round_trip_us = in_turn->sim->conditions.round_trip_us = 1000;
+    scene_sweep(together);
+    scene_sweep(in_turn);
+    struct census census = snapshot_census(together->seen);
+    g_assert_cmpuint(census.ports_read, ==, snapshot_census(in_turn->seen).ports_wanted);
+    g_assert_cmpuint(together->pmas, ==, in_turn->pmas);
+    g_assert_cmpfloat(together->seconds, <, in_turn->seconds);
+    g_assert_cmpuint(together->sim->stats.peak_per_device, <=, 2);
 }
 
 static void test_excluded_node_is_left_alone(void)
 {
     g_autoptr(Scene) scene = scene_new_tree("exclude = {\"gpu01*\", \"0x0200fab000000010\"}");
+    scene_add_store(scene);
     scene_sweep_times(scene, 3);
     g_assert_cmpuint(scene_node(scene, "gpu015")->received[MAD_GSI], ==, 0);
     g_assert_cmpuint(scene_node(scene, "core0-0")->received[MAD_GSI], ==, 0);
     g_assert_cmpuint(scene_node(scene, "gpu020")->received[MAD_GSI], >, 0);
+    scene_restart(scene);
+    scene_sweep(scene);
+    g_assert_cmpuint(scene_node(scene, "gpu015")->received[MAD_GSI], ==, 0);
     g_assert_cmpuint(scene_findings(scene, NULL), ==, 0);
 }
 
@@ -301,7 +324,11 @@ int main(int argc, char **argv)
                          test_lids_move);
     g_test_add_data_func("/counters/lids-move-between-link-passes",
                          GUINT_TO_POINTER(SWEEP_COUNTERS), test_lids_move);
-    g_test_add_func("/counters/shared-lid-is-not-read", test_shared_lid_is_not_read);
+    g_test_add_data_func("/counters/shared-lid-is-not-read", GUINT_TO_POINTER(1),
+                         test_shared_lid_is_not_read);
+    g_test_add_data_func("/counters/shared-lid-at-the-start", NULL, test_shared_lid_is_not_read);
+    g_test_add_func("/counters/first-sweep-reads-them-beside-the-links",
+                    test_the_first_sweep_reads_them_beside_the_links);
     g_test_add_func("/counters/excluded-node-is-left-alone", test_excluded_node_is_left_alone);
     g_test_add_func("/counters/totals-are-exact", test_totals_are_exact);
     g_test_add_func("/counters/copies-are-independent", test_copies_are_independent);

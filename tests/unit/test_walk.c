@@ -205,7 +205,9 @@ static void test_ports_are_split(void)
     second->port_count = 40;
     scene_sweep(scene);
     second->port_count = 254;
+    scene_counts(scene, "second", 2)[COUNTER_SYMBOL_ERROR] += 3;
     scene_sweep(scene);
+    g_assert_cmpuint(reading_delta(scene_reading(scene, "second", 2), COUNTER_SYMBOL_ERROR), ==, 3);
     scene_assert_topology(scene);
     g_assert_cmpuint(scene_seen_port(scene, "second", 254), !=, NO_INDEX);
 }
