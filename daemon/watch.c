@@ -5,6 +5,7 @@
 /* While blind, look again this soon, whatever the interval. */
 static const int64_t MAX_RETRY_US = 5 * G_TIME_SPAN_SECOND;
 static const int64_t MIN_TABLE_SLICE_US = 20 * G_TIME_SPAN_MILLISECOND;
+static const double MIN_TABLE_SHARE = 0.25; /* of the sweep's time */
 
 struct watch {
     struct mad_transport *transport;
@@ -97,12 +98,17 @@ static void wait_for_turn(struct watch *watch, int64_t last_start_us, bool seein
     g_mutex_unlock(&watch->lock);
 }
 
-/* In the time left before the next sweep; or for a moment, if there is none left. */
+/*
+ * In the time left before the next sweep. If that is too little, the sweep waits: otherwise a
+ * daemon whose sweeps overrun would never know the routes.
+ */
 static void read_tables(struct watch *watch, const struct snapshot *seen, int64_t start_us)
 {
     int64_t timeout_us = watch->config->mad.timeout_ms * G_TIME_SPAN_MILLISECOND;
-    watch->probe_until_us = MAX(start_us + watch->config->interval_us - timeout_us,
-                                g_get_monotonic_time() + MIN_TABLE_SLICE_US);
+    int64_t now_us = g_get_monotonic_time();
+    int64_t least_us = MAX(MIN_TABLE_SLICE_US, (now_us - start_us) * MIN_TABLE_SHARE);
+    watch->probe_until_us =
+        MAX(start_us + watch->config->interval_us - timeout_us, now_us + least_us);
     if (seen)
         rounds_work(watch->rounds, seen, watch->config, (struct mad_watcher){may_probe, watch});
     else

@@ -21,12 +21,17 @@ def main() -> int:
     for name in set(options.suites) - set(suites):
         parser.error(f"there is no suite '{name}'")
 
+    unfinished = []
     with tempfile.TemporaryDirectory(prefix="fabwatch-bench-") as folder:
         with Bench(Path(folder), options.full) as bench:
             for name in options.suites or suites:
-                importlib.import_module(f"suite_{name}").run(bench)
-    print(f"\n{len(bench.missed)} of {bench.targets} targets missed", *bench.missed, sep="\n  ")
-    return 0
+                try:
+                    importlib.import_module(f"suite_{name}").run(bench)
+                except TimeoutError as error:
+                    unfinished.append(f"the {name} suite did not finish: {error}")
+    print(f"\n{len(bench.missed)} of {bench.targets} targets missed", *bench.missed, *unfinished,
+          sep="\n  ")
+    return 1 if unfinished else 0
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import ibsim
 from fabwatchd import Daemon
 from harness import ends, fabwatch_json, place
 from ibsim import Ibsim, Tap
-from places import BUILD, peer, wait_for
+from places import BUILD, peer, wait_for, write_fat_tree
 from prometheus import Prometheus
 
 ERROR_COUNTERS = {
@@ -215,3 +215,12 @@ def test_prometheus_scrapes_it(fabric, tmp_path):
                 summary["ports_read"]]
             assert prometheus.values('count({__name__=~"infiniband_.*_uplink_info"})') == [
                 2 * summary["links"]]
+
+
+def test_routes_become_known_although_every_sweep_overruns(tmp_path):
+    with Ibsim(write_fat_tree(tmp_path / "small", 4, 4), tmp_path) as fabric:
+        fabric.route()
+        with Daemon(tmp_path, "--interval", 0.1, "--link-interval", 0.1,
+                    env=fabric.environment(Tap(tmp_path / "tap", 25_000))) as daemon:
+            daemon.wait_for_routes()
+            assert daemon.get("summary")["sweeps"] <= 12
