@@ -73,8 +73,10 @@ bool past_enter(struct request *request, bool with_tree)
 bool past_range(struct request *request, struct time_range *range)
 {
     /* The last sweep is later than now if the clock has been set back. */
-    const struct snapshot *snapshot = request->view->snapshot;
-    int64_t now_us = MAX(g_get_real_time(), snapshot ? snapshot->taken_at_us : 0);
+    const struct view *view = request->view;
+    int64_t swept_us =
+        MAX(view->vitals.stored_to_us, view->snapshot ? view->snapshot->taken_at_us : 0);
+    int64_t now_us = MAX(g_get_real_time(), swept_us);
     uint64_t last_seconds = 3600;
     range->to_us = now_us;
     if (!request_time(request, "to", &range->to_us) ||

@@ -18,6 +18,7 @@ struct vitals {
     bool reload_failed;
     bool storage_failing;
     uint64_t sweeps_not_stored;
+    int64_t stored_to_us; /* the newest stored sweep's time, or 0 */
 };
 
 struct receiver_status {

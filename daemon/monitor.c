@@ -137,6 +137,7 @@ static void handle_report(struct monitor *monitor, const struct sweep_report *re
     vitals->sweep_stats = report->stats;
     vitals->storage_failing = storage_failure;
     vitals->sweeps_not_stored = recorder_sweeps_dropped(monitor->recorder);
+    vitals->stored_to_us = recorder_swept_at_us(monitor->recorder);
     if (snapshot)
         vitals->sweep_seconds = (g_get_monotonic_time() - report->started_at_us) / 1e6;
     publish(monitor);

@@ -14,6 +14,7 @@ struct recorder {
     struct store_policy policy;
     char *failure;
     uint64_t sweeps_dropped;
+    int64_t swept_at_us;
     bool stopping;
 };
 
@@ -58,7 +59,9 @@ static void write_batch(struct recorder *recorder, struct store_batch *batch)
     g_mutex_unlock(&recorder->lock);
     if (store_write(recorder->store, batch, &policy, &error))
         g_clear_pointer(&batch, store_batch_free);
+    int64_t swept_at_us = error ? 0 : store_swept_at_us(recorder->store);
     g_mutex_lock(&recorder->lock);
+    recorder->swept_at_us = swept_at_us;
 
     g_free(recorder->failure);
     recorder->failure = error ? g_strdup(error->message) : NULL;
@@ -137,6 +140,12 @@ char *recorder_failure(struct recorder *recorder)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&recorder->lock);
     return g_strdup(recorder->failure);
+}
+
+int64_t recorder_swept_at_us(struct recorder *recorder)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&recorder->lock);
+    return recorder->swept_at_us;
 }
 
 uint64_t recorder_sweeps_dropped(struct recorder *recorder)

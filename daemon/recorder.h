@@ -21,3 +21,6 @@ void recorder_submit(struct recorder *recorder, struct store_batch *batch,
 /* Why the last write failed, or NULL. The caller frees it. */
 char *recorder_failure(struct recorder *recorder);
 uint64_t recorder_sweeps_dropped(struct recorder *recorder);
+
+/* As store_swept_at_us(), after the last write; 0 if that failed. */
+int64_t recorder_swept_at_us(struct recorder *recorder);

@@ -61,6 +61,23 @@ void layout_read_rollup(struct database *database, int64_t id, uint64_t wanted,
     }
 }
 
+void layout_add_to_rollup(struct database *database, int64_t id, const struct rollup *more)
+{
+    struct rollup sum;
+    layout_read_rollup(database, id, ALL_COLUMNS, &sum);
+    rollup_add(&sum, more);
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    rollup_pack(bytes, &sum);
+    database_run(database, "REPLACE INTO rollup VALUES (?, ?)", "ib", id, bytes);
+}
+
+void layout_drop_periods(struct database *database, enum resolution resolution, int64_t first,
+                         int64_t end)
+{
+    database_run(database, "DELETE FROM rollup WHERE id >= ? AND id < ?", "ii",
+                 layout_rollup_id(resolution, first, 0), layout_rollup_id(resolution, end, 0));
+}
+
 int64_t layout_horizon(struct database *database, unsigned kind)
 {
     return database_integer(database, "SELECT kept_after FROM horizon WHERE kind = ?", "u", kind);

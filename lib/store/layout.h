@@ -1,4 +1,5 @@
-/* Where counter history lies in the tables that schema/001.sql describes, and reads of one row. */
+/* Where counter history lies in the tables that schema/001.sql describes, and work on one row or
+ * period. */
 #pragma once
 
 #include "store/database.h"
@@ -15,6 +16,11 @@ extern const int64_t layout_period_us[RESOLUTION_COUNT];
 static inline int64_t layout_period_of(enum resolution resolution, int64_t at_us)
 {
     return (at_us - 1) / layout_period_us[resolution];
+}
+
+static inline uint32_t layout_chunks_for(uint32_t series_count)
+{
+    return (series_count + BLOCK_ROWS - 1) / BLOCK_ROWS;
 }
 
 static inline int64_t layout_open_id(unsigned position, uint32_t chunk)
@@ -46,6 +52,10 @@ void layout_read_closed(struct database *database, int64_t id, uint64_t wanted,
                         struct block *sweeps);
 void layout_read_rollup(struct database *database, int64_t id, uint64_t wanted,
                         struct rollup *rollup);
+
+void layout_add_to_rollup(struct database *database, int64_t id, const struct rollup *more);
+void layout_drop_periods(struct database *database, enum resolution resolution, int64_t first,
+                         int64_t end);
 
 /* Topology has a horizon too. */
 enum { HORIZON_TOPOLOGY = RESOLUTION_COUNT };

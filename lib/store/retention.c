@@ -88,9 +88,7 @@ static bool drop_period(struct database *database, enum resolution resolution, i
     int64_t period = layout_next_period(database, resolution, 0);
     if (period >= before_us / layout_period_us[resolution])
         return false;
-    database_run(database, "DELETE FROM rollup WHERE id >= ? AND id < ?", "ii",
-                 layout_rollup_id(resolution, period, 0),
-                 layout_rollup_id(resolution, period + 1, 0));
+    layout_drop_periods(database, resolution, period, period + 1);
     layout_raise_horizon(database, resolution, (period + 1) * layout_period_us[resolution]);
     return true;
 }

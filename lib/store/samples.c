@@ -46,7 +46,7 @@ void samples_free(struct samples *samples)
 
 static uint32_t chunk_count(const struct samples *samples)
 {
-    return (samples->series->len + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    return layout_chunks_for(samples->series->len);
 }
 
 static unsigned chunk_rows(const struct samples *samples, uint32_t chunk)
@@ -68,7 +68,7 @@ static GByteArray *pack_block(struct samples *samples, const struct block *block
 /* Every resolution takes in each block as it closes, so none is ever behind another. */
 static void roll_up(struct samples *samples, uint32_t chunk, const struct block *sweeps)
 {
-    struct rollup closing, period;
+    struct rollup closing;
     rollup_clear(&closing);
     for (unsigned position = 0; position < samples->sweeps; position++)
         rollup_add_sweep(&closing, &sweeps[position]);
@@ -76,11 +76,7 @@ static void roll_up(struct samples *samples, uint32_t chunk, const struct block 
          resolution++) {
         int64_t id =
             layout_rollup_id(resolution, layout_period_of(resolution, samples->last_at_us), chunk);
-        layout_read_rollup(samples->database, id, ALL_COLUMNS, &period);
-        rollup_add(&period, &closing);
-        rollup_pack(scratch(samples), &period);
-        database_run(samples->database, "REPLACE INTO rollup VALUES (?, ?)", "ib", id,
-                     samples->scratch);
+        layout_add_to_rollup(samples->database, id, &closing);
     }
 }
 

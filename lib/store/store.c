@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "model/error.h"
+#include "store/refile.h"
 #include "store/retention.h"
 #include "store/samples.h"
 #include "store/topology.h"
@@ -73,6 +74,11 @@ void store_close(struct store *store)
     g_free(store);
 }
 
+int64_t store_swept_at_us(struct store *store)
+{
+    return database_integer(store->database, "SELECT swept_at FROM fabric", "");
+}
+
 struct snapshot *store_recall(struct store *store, const struct moment *now)
 {
     load_mirrors(store);
@@ -80,7 +86,7 @@ struct snapshot *store_recall(struct store *store, const struct moment *now)
         return NULL;
     struct snapshot *snapshot = snapshot_copy_topology(store->topology);
     snapshot_seal(snapshot, 0);
-    snapshot->taken_at_us = database_integer(store->database, "SELECT swept_at FROM fabric", "");
+    snapshot->taken_at_us = store_swept_at_us(store);
     /* Only the wall clock spans a restart. */
     snapshot->steady_us = now->steady_us - (now->wall_us - snapshot->taken_at_us);
     topology_read_fabric(store->database, snapshot);
@@ -166,7 +172,7 @@ static void write_snapshot(struct store *store, const struct snapshot *snapshot,
     struct database *database = store->database;
     /* Stored times only go forward, whatever the wall clock does. They are whole milliseconds,
      * so that the API's spelling of one names it exactly. */
-    int64_t last_us = database_integer(database, "SELECT swept_at FROM fabric", "");
+    int64_t last_us = store_swept_at_us(store);
     int64_t at_us = MAX(snapshot->taken_at_us, last_us + G_TIME_SPAN_MILLISECOND);
     at_us -= at_us % G_TIME_SPAN_MILLISECOND;
     database_run(database,
@@ -183,6 +189,8 @@ bool store_write(struct store *store, const struct store_batch *batch,
                  const struct store_policy *policy, GError **error)
 {
     database_begin(store->database);
+    if (batch->snapshot && refile_if_ahead(store->database, batch->snapshot->taken_at_us))
+        forget_mirrors(store);
     load_mirrors(store);
     if (batch->snapshot)
         write_snapshot(store, batch->snapshot, policy);

@@ -126,7 +126,7 @@ static void add_outages(struct database *database, struct time_range range,
 {
     sqlite3_stmt *row = database_query(
         database,
-        "SELECT guid, number, count(DISTINCT iif(lost_at > ?1, lost_at, NULL)), "
+        "SELECT guid, number, count(DISTINCT iif(min(lost_at, since) > ?1, lost_at, NULL)), "
         "sum(min(coalesce(until, ?2), ?2) - max(since, ?1)) FROM port INDEXED BY port_lost "
         "WHERE lost_at != 0 AND since <= ?2 AND (until IS NULL OR until > ?1) "
         "GROUP BY guid, number",

@@ -241,3 +241,17 @@ def test_history_follows_a_position(tmp_path):
                 assert (old, 1) in map(place, daemon.items(f"top?by=port&limit=999&to={until}"))
                 assert daemon.items(f"events?guid={new}&port=1&type=node-added")
                 assert not daemon.items(f"events?guid={new}&to={until}")
+
+
+def test_recent_sweeps_are_found_after_the_clock_is_set_back(tmp_path):
+    with Daemon(tmp_path, "--demo", "--interval", 0.1) as daemon:
+        daemon.wait_for_sweeps(3)
+    with contextlib.closing(sqlite3.connect(daemon.database)) as database:
+        database.executescript("UPDATE sweep SET at = at + 86400000000;"
+                               "UPDATE fabric SET swept_at = swept_at + 86400000000;")
+    stored = len(daemon.select("SELECT * FROM sweep"))
+    with Daemon(tmp_path, "--demo", "--interval", 0.1) as daemon:
+        daemon.wait_until_ready()
+        port = daemon.get("links?limit=1")["items"][0]["a"]
+        history = f"ports/{port['guid']}/{port['port']}/history?counter=transmit_data_bytes&last=60"
+        wait_for(lambda: len(daemon.get(history)["points"]) > stored + 3, "the new sweeps")

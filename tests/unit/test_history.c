@@ -117,7 +117,13 @@ static void reopen(struct rig *rig)
     g_assert_nonnull(rig->store);
 }
 
-static struct rig *rig_new(struct store_policy policy)
+/* The sweeps from `first` up to `end` are stamped by a clock that is ahead. */
+struct jump {
+    unsigned first, end;
+    int64_t by_us;
+};
+
+static struct rig *rig_new(struct store_policy policy, struct jump jump)
 {
     struct rig *rig = g_new0(struct rig, 1);
     rig->random = g_rand_new_with_seed(g_test_rand_int());
@@ -130,9 +136,14 @@ static struct rig *rig_new(struct store_policy policy)
         if (!rig->store || !g_rand_int_range(rig->random, 0, 100))
             reopen(rig);
         rig->at_us[sweep] = next_time(rig, sweep, sweep ? rig->at_us[sweep - 1] : START_US);
+        if (sweep >= jump.first && sweep <= jump.end && jump.by_us)
+            rig->at_us[sweep] =
+                rig->at_us[sweep - 1] + g_rand_int_range(rig->random, 1, 200) * G_TIME_SPAN_SECOND;
         for (unsigned port = 0; port < PORTS; port++)
             invent_reading(rig, sweep, port);
-        struct store_batch *batch = store_batch_new(rig->fabric->taken_at_us = rig->at_us[sweep]);
+        rig->fabric->taken_at_us =
+            rig->at_us[sweep] + (sweep >= jump.first && sweep < jump.end ? jump.by_us : 0);
+        struct store_batch *batch = store_batch_new(rig->fabric->taken_at_us);
         batch->snapshot = snapshot_ref(rig->fabric);
         store_write(rig->store, batch, &policy, &error);
         g_assert_no_error(error);
@@ -238,11 +249,25 @@ static const int64_t YEAR_US = 365 * G_TIME_SPAN_DAY;
 
 static void test_every_resolution(void)
 {
-    struct rig *rig = rig_new((struct store_policy){G_TIME_SPAN_MINUTE, 10, {YEAR_US}});
+    struct rig *rig =
+        rig_new((struct store_policy){G_TIME_SPAN_MINUTE, 10, {YEAR_US}}, (struct jump){0});
     check_everything(rig);
     struct time_range all = {0, 2 * START_US};
     g_assert_cmpuint(check_range(rig, all, RESOLUTION_SWEEP), ==, SWEEPS);
     g_assert_cmpuint(check_range(rig, all, RESOLUTION_DAY), <, 3 * BLOCK_ROWS + 60);
+    rig_free(rig);
+}
+
+static void test_a_clock_that_was_ahead(void)
+{
+    unsigned first = g_test_rand_int_range(1, 400);
+    /* Longer than the stretch lasts, and from part of a day to several. */
+    int64_t by_us = g_test_rand_int_range(12 * 17, 12 * 60) * (5 * G_TIME_SPAN_MINUTE);
+    struct jump jump = {first, first + g_test_rand_int_range(1, 300), by_us};
+    struct rig *rig = rig_new((struct store_policy){G_TIME_SPAN_MINUTE, 10, {YEAR_US}}, jump);
+    check_everything(rig);
+    g_assert_cmpuint(check_range(rig, (struct time_range){0, 2 * START_US}, RESOLUTION_SWEEP), ==,
+                     SWEEPS);
     rig_free(rig);
 }
 
@@ -251,7 +276,7 @@ static void test_retention_by_age(void)
     const int64_t hour_us = G_TIME_SPAN_HOUR;
     struct store_policy policy = {
         G_TIME_SPAN_MINUTE, 10, {2 * hour_us, 8 * hour_us, 16 * hour_us, 24 * hour_us}};
-    struct rig *rig = rig_new(policy);
+    struct rig *rig = rig_new(policy, (struct jump){0});
     check_everything(rig);
     for (enum resolution resolution = 0; resolution < RESOLUTION_COUNT; resolution++) {
         int64_t horizon_us = layout_horizon(store_database(rig->store), resolution);
@@ -264,7 +289,7 @@ static void test_retention_by_age(void)
 static void test_the_finest_goes_first(void)
 {
     struct store_policy policy = {G_TIME_SPAN_MINUTE, 2.0 / 1024, {YEAR_US}};
-    struct rig *rig = rig_new(policy);
+    struct rig *rig = rig_new(policy, (struct jump){0});
     struct database *database = store_database(rig->store);
     check_everything(rig);
     g_assert_cmpint(layout_horizon(database, RESOLUTION_SWEEP), >, START_US);
@@ -280,6 +305,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/history/blocks-are-lossless", test_blocks_are_lossless);
     g_test_add_func("/history/every-resolution", test_every_resolution);
+    g_test_add_func("/history/a-clock-that-was-ahead", test_a_clock_that_was_ahead);
     g_test_add_func("/history/retention-by-age", test_retention_by_age);
     g_test_add_func("/history/the-finest-goes-first", test_the_finest_goes_first);
     return g_test_run();

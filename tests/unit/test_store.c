@@ -309,12 +309,10 @@ static void test_ageing_resumes_after_a_month_off(void)
     g_assert_cmpuint(scene_firing(scene, "link-down"), ==, 0);
 }
 
-static void test_the_cap_holds_after_the_clock_is_put_right(void)
+static void test_the_cap_holds_after_the_clock_is_set_back(void)
 {
     g_autoptr(Scene) scene =
         scene_with_a_past("interval = 6h\nforget_after = 400d\nmax_database_gib = 0.002");
-    scene->wall_offset_us += YEAR_US;
-    scene_sweep(scene);
     scene->wall_offset_us -= YEAR_US;
     for (int sweep = 0; sweep < 1000; sweep++) {
         for (uint32_t port = 0; port < scene->sim->fabric->port_count; port++)
@@ -324,6 +322,43 @@ static void test_the_cap_holds_after_the_clock_is_put_right(void)
     g_assert_cmpint(ask(scene, "PRAGMA page_count") * ask(scene, "PRAGMA page_size"), <,
                     0.002 * (1 << 30));
     assert_the_past_is_kept(scene);
+}
+
+static void test_the_journal_follows_a_clock_put_right(void)
+{
+    g_autoptr(Scene) scene = scene_with_a_past(NULL);
+    scene_counts(scene, "gpu002", 1)[COUNTER_SYMBOL_ERROR] += 2;
+    scene_sweep(scene);
+    int64_t pulled_at_us = scene->seen->taken_at_us + scene->config->interval_us;
+    scene->wall_offset_us += 8 * G_TIME_SPAN_HOUR;
+    scene_counts(scene, "gpu002", 1)[COUNTER_SYMBOL_ERROR] += 3;
+    sim_unplug(scene->sim, scene_port(scene, "leaf2-1", 3));
+    scene_sweep_times(scene, 50);
+    scene->wall_offset_us -= 8 * G_TIME_SPAN_HOUR;
+    scene_sweep(scene);
+
+    g_assert_cmpint(ask(scene, "SELECT max(at) FROM sweep"), ==, scene->seen->taken_at_us);
+    g_assert_cmpint(ask(scene, "SELECT max(at) FROM event WHERE type = 'link-down'"), ==,
+                    pulled_at_us);
+    g_assert_cmpint(ask(scene, "SELECT max(minute_at) FROM error_increase"), <=, pulled_at_us);
+    g_assert_cmpint(
+        ask(scene, "SELECT sum(amount) FROM error_increase WHERE counter = 'symbol_error'"), ==, 5);
+    struct database *database = store_database(scene->store);
+    g_autoptr(Snapshot) before = topology_read_at(database, pulled_at_us - 1);
+    g_autoptr(Snapshot) after = topology_read_at(database, pulled_at_us);
+    g_assert_cmpuint(snapshot_census(before).links, ==, snapshot_census(after).links + 1);
+}
+
+/* It lands in a time when the daemon was off, but what came since would not fit there. */
+static void test_a_wrong_clock_moves_nothing(void)
+{
+    g_autoptr(Scene) scene = scene_with_a_past("interval = 1m");
+    scene->clock_us += G_TIME_SPAN_HOUR;
+    scene_sweep_times(scene, 30);
+    int64_t last_us = scene->seen->taken_at_us;
+    scene->wall_offset_us -= 80 * G_TIME_SPAN_MINUTE;
+    scene_sweep_times(scene, 40);
+    g_assert_cmpint(store_swept_at_us(scene->store), ==, last_us + 40 * G_TIME_SPAN_MILLISECOND);
 }
 
 static void test_the_longest_gaps_are_remembered(void)
@@ -377,8 +412,11 @@ int main(int argc, char **argv)
                          test_a_clock_far_ahead_ages_nothing_out);
     g_test_add_func("/store/ageing-resumes-after-a-month-off",
                     test_ageing_resumes_after_a_month_off);
-    g_test_add_func("/store/the-cap-holds-after-the-clock-is-put-right",
-                    test_the_cap_holds_after_the_clock_is_put_right);
+    g_test_add_func("/store/the-cap-holds-after-the-clock-is-set-back",
+                    test_the_cap_holds_after_the_clock_is_set_back);
+    g_test_add_func("/store/the-journal-follows-a-clock-put-right",
+                    test_the_journal_follows_a_clock_put_right);
+    g_test_add_func("/store/a-wrong-clock-moves-nothing", test_a_wrong_clock_moves_nothing);
     g_test_add_func("/store/the-longest-gaps-are-remembered", test_the_longest_gaps_are_remembered);
     g_test_add_func("/store/a-query-can-be-stopped", test_a_query_can_be_stopped);
     return g_test_run();
