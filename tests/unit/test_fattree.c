@@ -506,6 +506,12 @@ static void test_rails(void)
     g_autoptr(Fattree) moved = rig_analyse(rig, &options, NULL);
     g_assert_cmpstr(only_warning(moved, FATTREE_RAIL)->message, ==,
                     "gpu2 mlx5_0, of rail 0, is on r1-3 port 6, a leaf of rail 3: move it to r1-0");
+
+    /* With no stray of its own host to change places with, another host's will do. */
+    rig_cable(rig, nth(rig, 1, 0), rig_add_node(rig, NODE_ADAPTER, "gpu9 mlx5_3"));
+    g_autoptr(Fattree) between_hosts = rig_analyse(rig, &options, NULL);
+    assert_contains(only_warning(between_hosts, FATTREE_RAIL)->message,
+                    "swap its cable with that of gpu");
 }
 
 int main(int argc, char **argv)

@@ -16,8 +16,34 @@ struct rails {
     GStringChunk *strings;
     const char **rail_of; /* by vertex: that of most of its adapters, or NULL */
     GArray *strays;       /* of struct adapter: those on a leaf of another rail */
+    GHashTable *filed;    /* GQueues, of strays and of leaves, by the keys below */
     unsigned matched;
 };
+
+/* Of one host's adapters of a rail that are on a leaf of another. */
+static char *host_key(const struct adapter *adapter, const char *rail, const char *leaf_rail)
+{
+    return g_strdup_printf("host %p %p %p", adapter->host, rail, leaf_rail);
+}
+
+/* The same for a leaf's neighborhood; or, with no `rail`, of its leaves of `leaf_rail`. */
+static char *place_key(const struct rails *rails, uint32_t leaf, const char *rail,
+                       const char *leaf_rail)
+{
+    return g_strdup_printf("place %d %p %p", layout_neighborhood(rails->layout, leaf), rail,
+                           leaf_rail);
+}
+
+/* Takes over the key. */
+static void file_under(struct rails *rails, char *key, void *item)
+{
+    GQueue *items = g_hash_table_lookup(rails->filed, key);
+    if (items)
+        g_free(key);
+    else
+        g_hash_table_insert(rails->filed, key, items = g_queue_new());
+    g_queue_push_tail(items, item);
+}
 
 static bool read_adapter(struct rails *rails, struct adapter *adapter)
 {
@@ -62,6 +88,8 @@ static void read_leaf(struct rails *rails, uint32_t leaf)
     }
     rails->matched += count;
     const char *rail = rails->rail_of[leaf] = majority_rail(adapters, count);
+    if (rail)
+        file_under(rails, place_key(rails, leaf, NULL, rail), GUINT_TO_POINTER(leaf));
     if (count && !rail) {
         struct finding *finding =
             findings_add(rails->findings, FATTREE_RAIL, SEVERITY_WARNING,
@@ -74,22 +102,23 @@ static void read_leaf(struct rails *rails, uint32_t leaf)
             g_array_append_val(rails->strays, adapters[i]);
 }
 
+/* The first of those filed under the key that is not yet reported. Frees the key. */
+static struct adapter *first_unreported(const struct rails *rails, char *key)
+{
+    GQueue *strays = g_hash_table_lookup(rails->filed, key);
+    g_free(key);
+    while (strays && strays->length && ((struct adapter *)strays->head->data)->reported)
+        g_queue_pop_head(strays);
+    return strays ? g_queue_peek_head(strays) : NULL;
+}
+
 /* Another stray that this one has changed places with, of the same host if there is one. */
 static struct adapter *find_swapped(const struct rails *rails, const struct adapter *stray)
 {
-    struct adapter *found = NULL;
-    for (unsigned i = 0; i < rails->strays->len; i++) {
-        struct adapter *other = &g_array_index(rails->strays, struct adapter, i);
-        if (other->reported || other->rail != rails->rail_of[stray->leaf] ||
-            stray->rail != rails->rail_of[other->leaf])
-            continue;
-        if (other->host == stray->host)
-            return other;
-        if (!found && layout_neighborhood(rails->layout, other->leaf) ==
-                          layout_neighborhood(rails->layout, stray->leaf))
-            found = other;
-    }
-    return found;
+    const char *leaf_rail = rails->rail_of[stray->leaf];
+    struct adapter *found = first_unreported(rails, host_key(stray, leaf_rail, stray->rail));
+    return found ? found
+                 : first_unreported(rails, place_key(rails, stray->leaf, leaf_rail, stray->rail));
 }
 
 static const char *adapter_name(const struct rails *rails, const struct adapter *adapter)
@@ -107,14 +136,11 @@ static char *describe_fix(const struct rails *rails, const struct adapter *stray
         return g_strdup_printf("swap its cable with that of %s, on %s",
                                adapter_name(rails, swapped), port);
     }
-    g_autoptr(GArray) leaves = list_new();
-    for (uint32_t leaf = 0; leaf < graph->count; leaf++)
-        if (rails->rail_of[leaf] == stray->rail &&
-            layout_neighborhood(rails->layout, leaf) ==
-                layout_neighborhood(rails->layout, stray->leaf))
-            list_add(leaves, leaf);
-    if (leaves->len == 1)
-        return g_strdup_printf("move it to %s", graph_name(graph, list_at(leaves, 0)));
+    g_autofree char *key = place_key(rails, stray->leaf, NULL, stray->rail);
+    const GQueue *leaves = g_hash_table_lookup(rails->filed, key);
+    if (leaves && leaves->length == 1)
+        return g_strdup_printf("move it to %s",
+                               graph_name(graph, GPOINTER_TO_UINT(leaves->head->data)));
     return g_strdup_printf("move it to a leaf of rail %s", stray->rail);
 }
 
@@ -141,10 +167,18 @@ void rails_check(const struct layout *layout, const GRegex *pattern, GPtrArray *
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     g_autofree const char **rail_of = g_new0(const char *, layout->graph->count);
     g_autoptr(GArray) strays = g_array_new(FALSE, FALSE, sizeof(struct adapter));
-    struct rails rails = {layout, pattern, findings, strings, rail_of, strays};
+    g_autoptr(GHashTable) filed =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+    struct rails rails = {layout, pattern, findings, strings, rail_of, strays, filed};
     for (uint32_t vertex = 0; vertex < layout->graph->count; vertex++)
         if (layout_is_leaf(layout, vertex))
             read_leaf(&rails, vertex);
+    for (unsigned i = 0; i < strays->len; i++) {
+        struct adapter *stray = &g_array_index(strays, struct adapter, i);
+        const char *leaf_rail = rail_of[stray->leaf];
+        file_under(&rails, host_key(stray, stray->rail, leaf_rail), stray);
+        file_under(&rails, place_key(&rails, stray->leaf, stray->rail, leaf_rail), stray);
+    }
     for (unsigned i = 0; i < strays->len; i++)
         if (!g_array_index(strays, struct adapter, i).reported)
             report_stray(&rails, &g_array_index(strays, struct adapter, i));
