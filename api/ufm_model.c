@@ -86,13 +86,11 @@ static void apply_alert(struct ufm *ufm, const struct alert *alert)
     }
 }
 
-struct ufm *ufm_new(const struct view *view)
+struct ufm *ufm_new(struct view *view)
 {
     const struct snapshot *snapshot = view->snapshot;
     struct ufm *ufm = g_new(struct ufm, 1);
-    *ufm = (struct ufm){view_ref(view), snapshot};
-    if (!snapshot)
-        return ufm;
+    *ufm = (struct ufm){view, snapshot};
     ufm->systems = g_new0(struct system, snapshot->node_count);
     ufm->port_severities = g_new0(uint8_t, snapshot->port_count);
     group_nodes(ufm);
@@ -109,15 +107,14 @@ struct ufm *ufm_new(const struct view *view)
 
 void ufm_free(struct ufm *ufm)
 {
-    for (uint32_t node = 0; ufm->snapshot && node < ufm->snapshot->node_count; node++)
+    for (uint32_t node = 0; node < ufm->snapshot->node_count; node++)
         g_free(ufm->systems[node].name);
     g_free(ufm->systems);
     g_free(ufm->port_severities);
-    view_unref(ufm->view);
     g_free(ufm);
 }
 
-const struct view *ufm_view(const struct ufm *ufm)
+struct view *ufm_view(const struct ufm *ufm)
 {
     return ufm->view;
 }

@@ -13,15 +13,11 @@ extern const char *const ufm_severity_names[SEVERITY_COUNT];
 
 struct ufm;
 
-struct ufm *ufm_new(const struct view *view);
+/* Borrows the view, which must have a snapshot. view_ufm() keeps one. */
+struct ufm *ufm_new(struct view *view);
 void ufm_free(struct ufm *ufm);
 
-typedef struct ufm Ufm;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ufm, ufm_free)
-
-const struct view *ufm_view(const struct ufm *ufm);
-
-/* The rest need the view to have a snapshot. */
+struct view *ufm_view(const struct ufm *ufm);
 
 uint32_t ufm_system_of(const struct ufm *ufm, uint32_t node);
 const char *ufm_system_type(const struct node *node);

@@ -24,7 +24,7 @@ struct kind {
 
 struct listing {
     const struct kind *kind;
-    struct ufm *ufm;
+    const struct ufm *ufm; /* whose view is held */
     GArray *items;
     size_t first, next, end;
     uint64_t page_items; /* 0 for a bare array */
@@ -67,7 +67,7 @@ static const struct kind systems = {system_matches, ufm_write_system, true};
 static const struct kind ports = {port_matches, ufm_write_port};
 static const struct kind links = {link_matches, ufm_write_link};
 
-static struct listing select_items(struct ufm *ufm, const struct kind *kind,
+static struct listing select_items(const struct ufm *ufm, const struct kind *kind,
                                    const struct ufm_selection *selection)
 {
     const struct snapshot *snapshot = ufm_view(ufm)->snapshot;
@@ -109,7 +109,7 @@ static void free_listing(void *state)
 {
     struct listing *listing = state;
     g_array_unref(listing->items);
-    ufm_free(listing->ufm);
+    view_unref(ufm_view(listing->ufm));
     g_free(listing);
 }
 
@@ -138,12 +138,11 @@ static void respond(struct request *request, const struct kind *kind)
         !request_integer(request, "page_number", 1, PAGE_MAX_ITEMS, &page) ||
         !request_integer(request, "rpp", 1, PAGE_MAX_ITEMS, &page_items))
         return;
-    g_autoptr(Ufm) ufm = ufm_new(request->view);
     struct ufm_selection selection;
-    if (!read_selection(request, ufm, &selection))
+    if (!read_selection(request, view_ufm(request->view), &selection))
         return;
     struct listing *listing = g_new(struct listing, 1);
-    *listing = select_items(g_steal_pointer(&ufm), kind, &selection);
+    *listing = select_items(view_ufm(view_ref(request->view)), kind, &selection);
     listing->page_items = page_items;
     if (page_items) {
         listing->first = listing->next = MIN((page - 1) * page_items, listing->end);
@@ -176,8 +175,7 @@ static void write_version(struct writer *writer, const char *key, uint64_t diges
 
 static void *run_versioning(const struct query *query, GError **error)
 {
-    g_autoptr(Ufm) ufm = ufm_new(query->view);
-    uint32_t digest = ufm_digest(ufm);
+    uint32_t digest = ufm_digest(view_ufm(query->view));
     struct writer writer = {g_string_new(NULL)};
     writer_open_object(&writer, NULL);
     write_version(&writer, "switches_version", digest);

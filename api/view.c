@@ -1,5 +1,7 @@
 #include "api/view.h"
 
+#include "api/ufm_model.h"
+
 #include <math.h>
 
 struct view *view_new(const struct view *contents)
@@ -21,6 +23,7 @@ struct view *view_ref(const struct view *view)
 static void clear(void *pointer)
 {
     struct view *view = pointer;
+    g_clear_pointer(&view->ufm, ufm_free);
     config_unref(view->config);
     snapshot_unref(view->snapshot);
     fattree_unref(view->fattree);
@@ -47,6 +50,14 @@ const struct hosts *view_hosts(struct view *view)
     if (g_once_init_enter(&view->hosts))
         g_once_init_leave(&view->hosts, hosts_new(view->snapshot));
     return view->hosts;
+}
+
+const struct ufm *view_ufm(const struct view *shared)
+{
+    struct view *view = (struct view *)shared;
+    if (g_once_init_enter(&view->ufm))
+        g_once_init_leave(&view->ufm, ufm_new(view));
+    return view->ufm;
 }
 
 void view_write_alert(struct writer *writer, const struct view *view, const struct alert *alert)

@@ -47,7 +47,9 @@ struct view {
     const char *alert_url; /* borrowed from the configuration, or the server */
     struct vitals vitals;
 
-    struct hosts *hosts; /* private */
+    /* Private. */
+    struct hosts *hosts;
+    struct ufm *ufm;
 };
 
 /* Takes over the references in `contents`. */
@@ -57,6 +59,7 @@ void view_unref(struct view *view); /* accepts NULL */
 
 /* Made on first use, by any thread. The view must have a snapshot. */
 const struct hosts *view_hosts(struct view *view);
+const struct ufm *view_ufm(const struct view *view);
 
 void view_write_alert(struct writer *writer, const struct view *view, const struct alert *alert);
 
