@@ -1,6 +1,7 @@
 #include "api/csv_table.h"
 
 #include "formats/csv_cell.h"
+#include "model/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -178,7 +179,7 @@ static void add_reading(GString *out, const struct snapshot *snapshot, uint32_t 
             use = reading_throughput(reading, counter, snapshot_link_rate(snapshot, port));
         bool known = use.validity != THROUGHPUT_UNKNOWN;
         add_number(out, known ? round(use.bytes_per_second) : NAN);
-        add_number(out, known ? round(use.utilization * 1e4) / 100 : NAN);
+        add_number(out, known ? text_percent(use.utilization) : NAN);
     }
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
         char cell[1 + COUNTER_TEXT_BYTES] = ",";

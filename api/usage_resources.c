@@ -18,21 +18,16 @@ struct question {
     const char *hosts;
 };
 
-static double percent(double share)
-{
-    return round(share * 1e4) / 100;
-}
-
 static void write_usage(struct writer *writer, const struct usage *usage)
 {
-    writer_number(writer, "use_percent", percent(usage_share(usage)));
-    writer_number(writer, "peak_percent", percent(usage->peak_share));
-    writer_number(writer, "transmit_percent", percent(usage->transmit_share));
-    writer_number(writer, "receive_percent", percent(usage->receive_share));
+    writer_number(writer, "use_percent", text_percent(usage_share(usage)));
+    writer_number(writer, "peak_percent", text_percent(usage->peak_share));
+    writer_number(writer, "transmit_percent", text_percent(usage->transmit_share));
+    writer_number(writer, "receive_percent", text_percent(usage->receive_share));
     writer_number(writer, "transmit_bytes_per_second", round(usage->transmit));
     writer_number(writer, "receive_bytes_per_second", round(usage->receive));
     writer_number(writer, "wait_ticks_per_second", round(usage->wait_ticks_per_second * 1e3) / 1e3);
-    writer_number(writer, "congestion_percent", percent(usage->congestion));
+    writer_number(writer, "congestion_percent", text_percent(usage->congestion));
     writer_number(writer, "errors", usage->errors);
     writer_number(writer, "flaps", usage->flaps);
     writer_number(writer, "down_seconds", round(usage->down_seconds * 1e3) / 1e3);
@@ -144,7 +139,7 @@ static void write_job_link(struct writer *writer, const struct job *job,
     writer_number(writer, "score", round(link->score * 10) / 10);
     writer_boolean(writer, "suspect", link->score >= JOB_SUSPECT_SCORE);
     writer_string(writer, "reason", reason);
-    writer_number(writer, "lost_rate_percent", percent(link->lost_share));
+    writer_number(writer, "lost_rate_percent", text_percent(link->lost_share));
     write_usage(writer, &link->usage);
     writer_close_object(writer);
 }

@@ -1,6 +1,7 @@
 #include "formats/json_model.h"
 
 #include "formats/json_io_unit.h"
+#include "model/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -118,7 +119,7 @@ static void write_throughput(struct writer *writer, const char *key, struct thro
     writer_open_object(writer, key);
     writer_boolean(writer, "valid", throughput.validity == THROUGHPUT_VALID);
     writer_number(writer, "bytes_per_second", round(throughput.bytes_per_second));
-    writer_number(writer, "utilization_percent", round(throughput.utilization * 1e4) / 100);
+    writer_number(writer, "utilization_percent", text_percent(throughput.utilization));
     writer_close_object(writer);
 }
 

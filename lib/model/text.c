@@ -91,3 +91,8 @@ double text_to_seconds(const char *text)
             return number * units[i].seconds;
     return NAN;
 }
+
+double text_percent(double share)
+{
+    return round(share * 1e4) / 100;
+}

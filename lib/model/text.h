@@ -24,6 +24,9 @@ int text_compare_names(const void *a, const void *b);
 /* "" for one, "s" otherwise. */
 const char *text_plural(uint64_t count);
 
+/* A share of 1 as the percentage that is published, which has two decimals. NAN stays NAN. */
+double text_percent(double share);
+
 /* In the largest unit that divides it, as "90 s", "5 min" or "1 h". The caller frees it. */
 char *text_from_duration(int64_t duration_us);
 
