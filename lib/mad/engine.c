@@ -395,8 +395,17 @@ static void fill_window(struct mad_engine *engine, unsigned ceiling)
     }
 }
 
+static bool is_idle(const struct mad_engine *engine)
+{
+    return !engine->in_flight && !engine->paused.length && !engine->fresh.length &&
+           !engine->retrying.length;
+}
+
 static void tick(struct mad_engine *engine, struct mad_watcher watcher)
 {
+    /* A companion may wait long for work, which is no silence of the fabric's. */
+    if (is_idle(engine))
+        engine->replied_at_us = engine->now_us;
     int64_t patience_us = PATIENCE_TIMEOUTS * 1000L * engine->limits.timeout_ms;
     if (engine->now_us - engine->replied_at_us > patience_us ||
         (watcher.proceed && !watcher.proceed(watcher.data)))
@@ -452,8 +461,7 @@ bool mad_engine_finish(struct mad_engine *engine, struct mad_watcher watcher)
         if (other != engine)
             advance(other, COMPANION_WINDOWS * engine->limits.window, watcher);
         share_loss(engine, other);
-        if (!engine->in_flight && !engine->paused.length && !engine->fresh.length &&
-            !engine->retrying.length)
+        if (is_idle(engine))
             return !engine->port_lost;
         if (engine->port_lost)
             continue;
@@ -466,6 +474,11 @@ bool mad_engine_finish(struct mad_engine *engine, struct mad_watcher watcher)
         else if (received < 0)
             engine->port_lost = engine->ending = true;
     }
+}
+
+bool mad_engine_ended_early(const struct mad_engine *engine)
+{
+    return engine->ending;
 }
 
 bool mad_engine_run(struct mad_engine *engine, void *context, struct mad_watcher watcher)

@@ -88,6 +88,7 @@ void mad_engine_submit(struct mad_engine *engine, const struct mad_request *requ
  * early when nothing at all has answered for a few seconds. Returns false if the port was lost.
  */
 bool mad_engine_run(struct mad_engine *engine, void *context, struct mad_watcher watcher);
+bool mad_engine_ended_early(const struct mad_engine *engine);
 
 /* The same run in two halves, between which it goes on only as another engine's companion. */
 void mad_engine_start(struct mad_engine *engine, void *context);

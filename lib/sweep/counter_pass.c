@@ -5,9 +5,9 @@
 enum { ALL_GROUPS = (1 << COUNTER_GROUP_COUNT) - 1, TRAFFIC_GROUP = 1 << COUNTER_GROUP_TRAFFIC };
 /* In a request's tag, beside its groups. */
 enum { SECOND_OPINION = 1 << COUNTER_GROUP_COUNT };
-/* An attribute that only ever times out is treated as refused: after so many requests, and passes.
+/* An attribute that only ever times out is treated as refused: after so many requests, and sweeps.
  */
-enum { MAX_EXTENDED_TIMEOUTS = 2, MAX_EXTENDED_SILENT_PASSES = 2 };
+enum { MAX_EXTENDED_TIMEOUTS = 2, MAX_EXTENDED_SILENT_SWEEPS = 2 };
 static const int64_t REFUSAL_MEMORY_US = G_TIME_SPAN_HOUR;
 
 /* A performance agent: one for a switch, one for each port of any other node. */
@@ -17,9 +17,10 @@ struct agent {
     bool capabilities_known;
     bool extended_refused, refusal_logged;
     int64_t refused_at_us;
-    uint8_t extended_silent_passes;
-    unsigned pass;   /* the last that had a use for it */
-    uint32_t errand; /* in that pass, or NO_INDEX */
+    uint8_t extended_silent_sweeps;
+    int64_t extended_tried_at_us; /* the last sweep's steady time; one may have two passes */
+    unsigned pass;                /* the last that had a use for it */
+    uint32_t errand;              /* in that pass, or NO_INDEX */
 };
 
 /* Adjacent ports of one agent. */
@@ -41,6 +42,7 @@ struct counter_pass {
     struct silences *silences;
     GHashTable *agents;
     unsigned number;
+    int64_t given_up_at_us; /* the last sweep in which all fell silent; it is not tried again */
 
     /* The present pass. */
     const struct counter_plan *plan;
@@ -256,7 +258,8 @@ static bool has_counters_to_read(const struct counter_pass *pass, const struct n
 /* Whether the last link pass saw the port able to take packets at its LID. */
 static bool holds_lid(const struct node *node, const struct port *port)
 {
-    return !node->silent && port_has_lid(port) && (!port->number || port->state >= PORT_ARMED);
+    return !node->silent && !node->absent_at_us && port_has_lid(port) &&
+           (!port->number || port->state >= PORT_ARMED);
 }
 
 static struct port_range ports_of_agent(const struct snapshot *fabric, uint32_t port)
@@ -274,12 +277,15 @@ static void start_errand(struct counter_pass *pass, struct agent *agent, struct 
     /* A LID that two ports hold may bring either one's counters. */
     if (!holds_lid(snapshot_node_of(pass->fabric, ports.first), addressed) ||
         pass->lid_owners[addressed->lid] > 1 ||
-        silences_hold(pass->silences, agent->key, addressed->lid))
+        silences_hold(pass->silences, agent->key, addressed->lid) ||
+        pass->given_up_at_us == pass->fabric->steady_us)
         return;
     pass->lid_owners[addressed->lid] = 2;
     struct errand errand = {
         agent, mad_engine_device_at_lid(pass->engine, addressed->lid, pass->plan->service_level),
         ports};
+    errand.extended_answered =
+        agent->extended_tried_at_us == pass->fabric->steady_us && !agent->extended_silent_sweeps;
     agent->errand = pass->errands->len;
     g_array_append_val(pass->errands, errand);
     if (!agent->capabilities_known)
@@ -363,10 +369,13 @@ static bool find_shared_lids(struct counter_pass *pass)
 static bool finish_errand(struct counter_pass *pass, struct errand *errand)
 {
     struct agent *agent = errand->agent;
+    bool is_second_pass = agent->extended_tried_at_us == pass->fabric->steady_us;
+    if (errand->extended_answered || errand->extended_timeouts)
+        agent->extended_tried_at_us = pass->fabric->steady_us;
     if (errand->extended_answered)
-        agent->extended_silent_passes = 0;
-    else if (errand->extended_timeouts &&
-             ++agent->extended_silent_passes >= MAX_EXTENDED_SILENT_PASSES)
+        agent->extended_silent_sweeps = 0;
+    else if (errand->extended_timeouts && !is_second_pass &&
+             ++agent->extended_silent_sweeps >= MAX_EXTENDED_SILENT_SWEEPS)
         give_up_extended(pass, errand);
     if (errand->answered || !errand->went_unanswered)
         return false;
@@ -399,6 +408,8 @@ struct counter_outcome counter_pass_finish(struct counter_pass *pass, struct mad
     struct counter_outcome outcome = {!mad_engine_finish(pass->engine, watcher), errands->len};
     mad_engine_forget_devices(pass->engine);
     g_free(pass->lid_owners);
+    if (mad_engine_ended_early(pass->engine))
+        pass->given_up_at_us = pass->fabric->steady_us;
     outcome.read_a_shared_lid = find_shared_lids(pass);
 
     for (unsigned i = 0; i < errands->len && !outcome.port_lost; i++)

@@ -142,6 +142,38 @@ static void test_extended_counters_withheld(const void *status)
     g_assert_cmpuint(scene->pmas, ==, snapshot_census(scene->seen).ports_wanted + SCENE_SA_QUERIES);
 }
 
+static void test_one_bad_sweep_keeps_the_wide_counters(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_node(scene, "gpu040")->quirk =
+        (struct sim_quirk){WIRE_CLASS_PMA, WIRE_PORT_COUNTERS_EXTENDED};
+    scene_sweep(scene);
+    scene_node(scene, "gpu040")->quirk = (struct sim_quirk){0};
+    scene_sweep_times(scene, 3);
+    g_assert_true(scene_reading(scene, "gpu040", 1)->wide & COUNTER_BIT(COUNTER_TRANSMIT_DATA));
+}
+
+static void test_one_refusing_port_leaves_the_others_wide(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_node(scene, "leaf3-3")->quirk = (struct sim_quirk){
+        WIRE_CLASS_PMA, WIRE_PORT_COUNTERS_EXTENDED, .port = 8, .status = WIRE_STATUS_UNSUPPORTED};
+    scene_sweep_times(scene, 3);
+    g_assert_true(scene_reading(scene, "leaf3-3", 2)->wide & COUNTER_BIT(COUNTER_TRANSMIT_DATA));
+}
+
+/* In simulated time; a pass gives up after 3 s without a reply. */
+static void test_blocked_counters_are_waited_for_once(void)
+{
+    g_autoptr(Scene) scene = scene_new(sim_fat_tree(16, 16, SPEED_NDR), NULL);
+    scene->sim->conditions.counters_blocked = true;
+    scene_sweep(scene);
+    g_assert_cmpfloat(scene->seconds, <, 5);
+    g_assert_cmpuint(snapshot_census(scene->seen).ports_read, ==, 0);
+    g_assert_cmpuint(snapshot_census(scene->seen).ports_wanted, >=,
+                     2 * snapshot_census(scene->seen).links);
+}
+
 static void swap_lids(struct scene *scene, uint32_t a, uint32_t b)
 {
     uint16_t lid = scene->sim->fabric->ports[a].lid;
@@ -320,6 +352,12 @@ int main(int argc, char **argv)
     g_test_add_data_func("/counters/extended-refused", GUINT_TO_POINTER(WIRE_STATUS_UNSUPPORTED),
                          test_extended_counters_withheld);
     g_test_add_data_func("/counters/extended-ignored", NULL, test_extended_counters_withheld);
+    g_test_add_func("/counters/one-bad-sweep-keeps-the-wide-counters",
+                    test_one_bad_sweep_keeps_the_wide_counters);
+    g_test_add_func("/counters/one-refusing-port-leaves-the-others-wide",
+                    test_one_refusing_port_leaves_the_others_wide);
+    g_test_add_func("/counters/blocked-counters-are-waited-for-once",
+                    test_blocked_counters_are_waited_for_once);
     g_test_add_data_func("/counters/lids-move", GUINT_TO_POINTER(SWEEP_LINKS | SWEEP_COUNTERS),
                          test_lids_move);
     g_test_add_data_func("/counters/lids-move-between-link-passes",
