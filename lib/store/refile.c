@@ -7,6 +7,8 @@
 /* It bounds the roll-ups that one transaction rewrites, and the harm if the clock is wrong now. */
 static const int64_t LONGEST_STRETCH_US = G_TIME_SPAN_DAY;
 
+static const int64_t LEAST_STEP_US = G_TIME_SPAN_MINUTE;
+
 /* Each moves the times after ?1 back by ?2. */
 static const char *const MOVES[] = {
     "UPDATE fabric SET swept_at = swept_at - ?2 WHERE swept_at > ?1",
@@ -37,19 +39,15 @@ static bool has_finer_rollups_since(struct database *database, int64_t at_us)
 }
 
 /* 0 if the stretch is to stay where it is. */
-static int64_t choose_shift_us(struct database *database, struct stretch ahead, int64_t now_us)
+static int64_t choose_shift_us(struct database *database, struct stretch ahead, int64_t step_us)
 {
-    int64_t step_us = layout_period_us[RESOLUTION_FIVE_MINUTES];
-    /* A clock that has been behind for a while may reach a gap by chance. */
-    bool was_filed_late = database_integer(database, "SELECT 1 FROM sweep WHERE at = ?", "i",
-                                           ahead.last_us - G_TIME_SPAN_MILLISECOND);
-    if (!ahead.before_us || was_filed_late || ahead.last_us - now_us <= step_us ||
-        ahead.last_us - ahead.first_us > LONGEST_STRETCH_US ||
+    if (!ahead.before_us || ahead.last_us - ahead.first_us > LONGEST_STRETCH_US ||
         !has_finer_rollups_since(database, ahead.before_us))
         return 0;
-    int64_t needed = (ahead.last_us - now_us) / step_us + 1;
-    int64_t room = (ahead.first_us - ahead.before_us - 1) / step_us;
-    return room < needed - 1 ? 0 : MIN(needed, room) * step_us;
+    int64_t period_us = layout_period_us[RESOLUTION_FIVE_MINUTES];
+    int64_t needed = (step_us + period_us / 2) / period_us;
+    int64_t room = (ahead.first_us - ahead.before_us - 1) / period_us;
+    return room < step_us / period_us ? 0 : MIN(needed, room) * period_us;
 }
 
 static void move_error_increases(struct database *database, int64_t after_us, int64_t shift_us)
@@ -100,19 +98,44 @@ static void move_rollups(struct database *database, struct stretch ahead, int64_
     }
 }
 
-bool refile_if_ahead(struct database *database, int64_t now_us)
+static int64_t step_back_us(struct clock_setting last, const struct snapshot *sweep)
 {
+    return last.wall_minus_steady_us - (sweep->taken_at_us - sweep->steady_us);
+}
+
+struct clock_setting refile_setting_after(struct clock_setting last, const struct snapshot *sweep)
+{
+    bool holds = last.since_us && ABS(step_back_us(last, sweep)) < LEAST_STEP_US;
+    return (struct clock_setting){sweep->taken_at_us - sweep->steady_us,
+                                  holds ? last.since_us : sweep->taken_at_us};
+}
+
+bool refile_if_put_right(struct database *database, struct clock_setting last,
+                         const struct snapshot *sweep, int64_t interval_us)
+{
+    if (!last.since_us || step_back_us(last, sweep) < LEAST_STEP_US)
+        return false;
+    int64_t first_us = last.since_us - last.since_us % G_TIME_SPAN_MILLISECOND;
     struct stretch ahead = {
-        database_integer(database, "SELECT max(at) FROM sweep WHERE at <= ?", "i", now_us),
-        database_integer(database, "SELECT min(at) FROM sweep WHERE at > ?", "i", now_us),
+        database_integer(database, "SELECT max(at) FROM sweep WHERE at < ?", "i", first_us),
+        first_us,
         database_integer(database, "SELECT max(at) FROM sweep", ""),
     };
-    int64_t shift_us = ahead.first_us ? choose_shift_us(database, ahead, now_us) : 0;
+    /* If it is not there, it was filed late, and earlier sweeps lie beyond it. */
+    bool is_in_place =
+        database_integer(database, "SELECT 1 FROM sweep WHERE at = ?", "i", first_us);
+    int64_t shift_us =
+        is_in_place ? choose_shift_us(database, ahead, step_back_us(last, sweep)) : 0;
     if (!shift_us)
         return false;
+
+    /* Events can come a little before the first sweep. */
+    int64_t after_us = first_us - shift_us / 2;
+    if (first_us - shift_us - ahead.before_us <= 2 * interval_us)
+        database_run(database, "UPDATE sweep SET follows_gap = 0 WHERE at = ?", "i", first_us);
     for (size_t i = 0; i < G_N_ELEMENTS(MOVES); i++)
-        database_run(database, MOVES[i], "ii", now_us, shift_us);
-    move_error_increases(database, now_us, shift_us);
+        database_run(database, MOVES[i], "ii", after_us, shift_us);
+    move_error_increases(database, after_us, shift_us);
     move_rollups(database, ahead, shift_us);
     g_message("%s: the clock was ahead, so the history stored meanwhile moves back by %" PRId64
               " minutes",

@@ -8,6 +8,7 @@
 
 struct store {
     struct database *database;
+    struct clock_setting clock; /* at the last sweep stored */
     /* These mirror the database. They are empty until needed, and after a rollback. */
     struct samples *samples;
     struct snapshot *topology;
@@ -189,7 +190,8 @@ bool store_write(struct store *store, const struct store_batch *batch,
                  const struct store_policy *policy, GError **error)
 {
     database_begin(store->database);
-    if (batch->snapshot && refile_if_ahead(store->database, batch->snapshot->taken_at_us))
+    if (batch->snapshot &&
+        refile_if_put_right(store->database, store->clock, batch->snapshot, policy->interval_us))
         forget_mirrors(store);
     load_mirrors(store);
     if (batch->snapshot)
@@ -202,5 +204,9 @@ bool store_write(struct store *store, const struct store_batch *batch,
         write->write(store->database, write->data);
     }
     retention_apply(store->database, policy, &store->watched, batch->at_us);
-    return finish(store, error);
+    if (!finish(store, error))
+        return false;
+    if (batch->snapshot)
+        store->clock = refile_setting_after(store->clock, batch->snapshot);
+    return true;
 }

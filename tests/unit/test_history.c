@@ -133,14 +133,16 @@ static struct rig *rig_new(struct store_policy policy, struct jump jump)
     snapshot_add_readings(rig->fabric);
     for (unsigned sweep = 0; sweep < SWEEPS; sweep++) {
         g_autoptr(GError) error = NULL;
-        if (!rig->store || !g_rand_int_range(rig->random, 0, 100))
+        bool is_near_jump = jump.by_us && sweep >= jump.first && sweep <= jump.end;
+        if (!rig->store || (!is_near_jump && !g_rand_int_range(rig->random, 0, 100)))
             reopen(rig);
         rig->at_us[sweep] = next_time(rig, sweep, sweep ? rig->at_us[sweep - 1] : START_US);
-        if (sweep >= jump.first && sweep <= jump.end && jump.by_us)
+        if (is_near_jump)
             rig->at_us[sweep] =
                 rig->at_us[sweep - 1] + g_rand_int_range(rig->random, 1, 200) * G_TIME_SPAN_SECOND;
         for (unsigned port = 0; port < PORTS; port++)
             invent_reading(rig, sweep, port);
+        rig->fabric->steady_us = rig->at_us[sweep];
         rig->fabric->taken_at_us =
             rig->at_us[sweep] + (sweep >= jump.first && sweep < jump.end ? jump.by_us : 0);
         struct store_batch *batch = store_batch_new(rig->fabric->taken_at_us);
@@ -261,8 +263,9 @@ static void test_every_resolution(void)
 static void test_a_clock_that_was_ahead(void)
 {
     unsigned first = g_test_rand_int_range(1, 400);
-    /* Longer than the stretch lasts, and from part of a day to several. */
-    int64_t by_us = g_test_rand_int_range(12 * 17, 12 * 60) * (5 * G_TIME_SPAN_MINUTE);
+    /* Shorter or longer than the stretch lasts: from five minutes to days. */
+    int64_t by_us =
+        g_test_rand_int_range(1, g_test_rand_bit() ? 24 : 1000) * (5 * G_TIME_SPAN_MINUTE);
     struct jump jump = {first, first + g_test_rand_int_range(1, 300), by_us};
     struct rig *rig = rig_new((struct store_policy){G_TIME_SPAN_MINUTE, 10, {YEAR_US}}, jump);
     check_everything(rig);

@@ -338,6 +338,7 @@ static void test_the_journal_follows_a_clock_put_right(void)
     scene_sweep(scene);
 
     g_assert_cmpint(ask(scene, "SELECT max(at) FROM sweep"), ==, scene->seen->taken_at_us);
+    g_assert_cmpint(ask(scene, "SELECT sum(follows_gap) FROM sweep"), ==, 0);
     g_assert_cmpint(ask(scene, "SELECT max(at) FROM event WHERE type = 'link-down'"), ==,
                     pulled_at_us);
     g_assert_cmpint(ask(scene, "SELECT max(minute_at) FROM error_increase"), <=, pulled_at_us);
@@ -349,14 +350,17 @@ static void test_the_journal_follows_a_clock_put_right(void)
     g_assert_cmpuint(snapshot_census(before).links, ==, snapshot_census(after).links + 1);
 }
 
-/* It lands in a time when the daemon was off, but what came since would not fit there. */
-static void test_a_wrong_clock_moves_nothing(void)
+/* It lands in a time when the daemon was off: after a reboot, or further back than that lasted. */
+static void test_a_wrong_clock_moves_nothing(const void *at_a_restart)
 {
     g_autoptr(Scene) scene = scene_with_a_past("interval = 1m");
-    scene->clock_us += G_TIME_SPAN_HOUR;
+    scene->clock_us += at_a_restart ? G_TIME_SPAN_DAY : G_TIME_SPAN_HOUR;
+    scene_restart(scene);
     scene_sweep_times(scene, 30);
     int64_t last_us = scene->seen->taken_at_us;
     scene->wall_offset_us -= 80 * G_TIME_SPAN_MINUTE;
+    if (at_a_restart)
+        scene_restart(scene);
     scene_sweep_times(scene, 40);
     g_assert_cmpint(store_swept_at_us(scene->store), ==, last_us + 40 * G_TIME_SPAN_MILLISECOND);
 }
@@ -416,7 +420,10 @@ int main(int argc, char **argv)
                     test_the_cap_holds_after_the_clock_is_set_back);
     g_test_add_func("/store/the-journal-follows-a-clock-put-right",
                     test_the_journal_follows_a_clock_put_right);
-    g_test_add_func("/store/a-wrong-clock-moves-nothing", test_a_wrong_clock_moves_nothing);
+    g_test_add_data_func("/store/a-wrong-clock-moves-nothing", NULL,
+                         test_a_wrong_clock_moves_nothing);
+    g_test_add_data_func("/store/a-wrong-clock-at-start-moves-nothing", "",
+                         test_a_wrong_clock_moves_nothing);
     g_test_add_func("/store/the-longest-gaps-are-remembered", test_the_longest_gaps_are_remembered);
     g_test_add_func("/store/a-query-can-be-stopped", test_a_query_can_be_stopped);
     return g_test_run();
