@@ -19,6 +19,7 @@ enum {
      * this share, that would end no sooner than the link pass, and only make its SMPs queue.
      */
     COMPANION_WINDOWS = 4,
+    MAX_REPLIES_AT_ONCE = 32,
 };
 
 _Static_assert(MAD_MAX_WINDOW <= 1 << SLOT_BITS, "a transaction id names its slot");
@@ -450,11 +451,32 @@ static void share_loss(struct mad_engine *a, struct mad_engine *b)
         a->port_lost = a->ending = b->port_lost = b->ending = true;
 }
 
-bool mad_engine_finish(struct mad_engine *engine, struct mad_watcher watcher)
+/*
+ * Waits for one reply, then takes those that have come with it: sending in bursts saves wake-ups.
+ * The window of SMPs is too small to leave unfilled meanwhile.
+ */
+static void take_replies(struct mad_engine *engine, struct mad_engine *other)
 {
     struct mad_transport *transport = engine->transport;
+    unsigned smps_in_flight = engine->channel == MAD_SMI ? engine->in_flight : 0;
+    for (unsigned taken = 0; taken < MAX_REPLIES_AT_ONCE; taken++) {
+        struct mad_packet packet;
+        int received =
+            transport->ops->receive(transport, engine->channel, &packet, taken ? 0 : TICK_MS);
+        engine->now_us = other->now_us = mad_transport_now_us(transport);
+        if (received > 0)
+            on_packet(engine, &packet);
+        else if (received < 0)
+            engine->port_lost = engine->ending = true;
+        if (received <= 0 || !engine->in_flight || engine->in_flight < smps_in_flight)
+            return;
+    }
+}
+
+bool mad_engine_finish(struct mad_engine *engine, struct mad_watcher watcher)
+{
     struct mad_engine *other = engine->companion ? engine->companion : engine;
-    engine->now_us = other->now_us = mad_transport_now_us(transport);
+    engine->now_us = other->now_us = mad_transport_now_us(engine->transport);
     for (;;) {
         advance(engine, MAD_MAX_WINDOW, watcher);
         share_loss(engine, other);
@@ -463,16 +485,8 @@ bool mad_engine_finish(struct mad_engine *engine, struct mad_watcher watcher)
         share_loss(engine, other);
         if (is_idle(engine))
             return !engine->port_lost;
-        if (engine->port_lost)
-            continue;
-
-        struct mad_packet packet;
-        int received = transport->ops->receive(transport, engine->channel, &packet, TICK_MS);
-        engine->now_us = other->now_us = mad_transport_now_us(transport);
-        if (received > 0)
-            on_packet(engine, &packet);
-        else if (received < 0)
-            engine->port_lost = engine->ending = true;
+        if (!engine->port_lost)
+            take_replies(engine, other);
     }
 }
 

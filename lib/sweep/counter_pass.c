@@ -84,8 +84,9 @@ static struct errand *errand_of(const struct counter_pass *pass, const struct ma
 
 static uint32_t port_of(const struct counter_pass *pass, const struct mad_request *request)
 {
-    uint32_t first = errand_of(pass, request)->ports.first;
-    return node_port(snapshot_node_of(pass->fabric, first), request->port_select);
+    struct port_range ports = errand_of(pass, request)->ports;
+    /* Only a switch's agent has several, and they start at port 0. */
+    return ports.end - ports.first > 1 ? ports.first + request->port_select : ports.first;
 }
 
 static bool on_counters(void *context, const struct mad_request *request, const uint8_t *payload)
@@ -149,8 +150,18 @@ static void on_no_counters(void *context, const struct mad_request *request,
     }
 }
 
+/* Readings are many and visited in no order, so each is fetched while its request is under way. */
+static void prefetch_reading(const struct counter_pass *pass, const struct mad_request *request)
+{
+    enum { CACHE_LINE_BYTES = 64 };
+    const char *reading = (const char *)&pass->fabric->readings[port_of(pass, request)];
+    for (size_t offset = 0; offset < sizeof(struct reading); offset += CACHE_LINE_BYTES)
+        __builtin_prefetch(reading + offset, 1);
+}
+
 static bool is_wanted(void *context, const struct mad_request *request)
 {
+    prefetch_reading(context, request);
     const struct errand *errand = errand_of(context, request);
     return request->attribute != WIRE_PORT_COUNTERS_EXTENDED ||
            (!errand->agent->extended_refused &&
