@@ -362,13 +362,14 @@ static uint8_t *count_lid_owners(const struct snapshot *fabric)
 }
 
 /* Whoever answered at such a LID may not be the agent, so what it can do is forgotten too. */
-static bool find_shared_lids(struct counter_pass *pass)
+static bool find_doubtful_lids(struct counter_pass *pass)
 {
     g_autofree uint8_t *owners = count_lid_owners(pass->fabric);
     bool any = false;
     for (unsigned i = 0; i < pass->errands->len; i++) {
         const struct errand *errand = &g_array_index(pass->errands, struct errand, i);
-        if (owners[pass->fabric->ports[errand->ports.first].lid] > 1) {
+        const struct port *port = &pass->fabric->ports[errand->ports.first];
+        if (!holds_lid(&pass->fabric->nodes[port->node], port) || owners[port->lid] > 1) {
             errand->agent->capabilities_known = false;
             any = true;
         }
@@ -421,7 +422,7 @@ struct counter_outcome counter_pass_finish(struct counter_pass *pass, struct mad
     g_free(pass->lid_owners);
     if (mad_engine_ended_early(pass->engine))
         pass->given_up_at_us = pass->fabric->steady_us;
-    outcome.read_a_shared_lid = find_shared_lids(pass);
+    outcome.read_a_doubtful_lid = find_doubtful_lids(pass);
 
     for (unsigned i = 0; i < errands->len && !outcome.port_lost; i++)
         outcome.agents_gone_silent +=

@@ -22,7 +22,7 @@ struct counter_plan {
 struct counter_outcome {
     bool port_lost;
     unsigned agents_asked, agents_gone_silent;
-    bool read_a_shared_lid; /* its second holder was found later, so readings may be another's */
+    bool read_a_doubtful_lid; /* it then proved shared, or not held: readings may be another's */
 };
 
 /*

@@ -19,6 +19,15 @@ static bool is_surprising(const struct snapshot *fabric, uint32_t port, bool any
                THROUGHPUT_IMPOSSIBLE;
 }
 
+bool lid_is_new(const struct snapshot *fabric, const struct snapshot *last, uint32_t port)
+{
+    struct port_key key = snapshot_port_key(fabric, port);
+    bool is_in_place =
+        port < last->known_port_count && !port_key_compare(key, snapshot_port_key(last, port));
+    uint32_t old = is_in_place ? port : snapshot_recall_port(last, key);
+    return old != NO_INDEX && last->ports[old].lid != fabric->ports[port].lid;
+}
+
 static bool on_reply(void *context, const struct mad_request *request, const uint8_t *payload)
 {
     struct check *check = context;
@@ -43,13 +52,15 @@ static bool is_wanted(void *context, const struct mad_request *request)
 }
 
 enum lid_verdict lid_check(struct mad_engine *smp_engine, const struct snapshot *fabric,
-                           bool any_gone_silent, struct mad_watcher watcher)
+                           const struct snapshot *last, bool any_gone_silent,
+                           struct mad_watcher watcher)
 {
     static const struct mad_handler handler = {on_reply, on_failure, is_wanted};
     uint32_t last_asked = NO_INDEX;
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         uint32_t addressed = snapshot_addressed_port(fabric, port);
-        if (addressed == last_asked || !is_surprising(fabric, port, any_gone_silent))
+        bool moved = fabric->readings[port].has_delta && lid_is_new(fabric, last, port);
+        if (addressed == last_asked || !(moved || is_surprising(fabric, port, any_gone_silent)))
             continue;
         last_asked = addressed;
         struct mad_device *device =

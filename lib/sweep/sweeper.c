@@ -224,7 +224,7 @@ static bool read_links_and_counters(struct sweeper *sweeper, struct snapshot *fa
     if (outcome.port_lost)
         return error_set(error, "%s vanished during a sweep", sweeper->transport->name);
     sweeper->early_pass_met_silence = outcome.agents_gone_silent;
-    if (outcome.read_a_shared_lid || has_replaced_a_node(fabric, sweeper->last))
+    if (outcome.read_a_doubtful_lid || has_replaced_a_node(fabric, sweeper->last))
         snapshot_carry_readings(fabric, sweeper->last);
     return true;
 }
@@ -298,7 +298,10 @@ static struct snapshot *make_topology(struct sweeper *sweeper, unsigned parts, i
     return g_steal_pointer(&fabric);
 }
 
-/* A link that retrained between sweeps may have a new rate, or a new far end. */
+/*
+ * A link that retrained between sweeps may have a new rate, or a new far end. The links of a
+ * switch that seems to have a new LID may have been taken from another.
+ */
 static void note_retraining(struct sweeper *sweeper, const struct snapshot *fabric)
 {
     for (uint32_t port = 0; port < fabric->port_count; port++) {
@@ -307,7 +310,8 @@ static void note_retraining(struct sweeper *sweeper, const struct snapshot *fabr
         if (restarted)
             counter_pass_forget_agent(sweeper->counter_pass, fabric, port);
         if (reading_delta(reading, COUNTER_LINK_DOWNED) ||
-            reading_delta(reading, COUNTER_LINK_ERROR_RECOVERY)) {
+            reading_delta(reading, COUNTER_LINK_ERROR_RECOVERY) ||
+            lid_is_new(fabric, sweeper->last, port)) {
             struct port_key key = snapshot_port_key(fabric, port);
             struct port_key *copy = g_memdup2(&key, sizeof key);
             g_hash_table_replace(sweeper->suspects, copy, copy);
@@ -331,7 +335,7 @@ static enum reading_result read_counters(struct sweeper *sweeper, struct snapsho
     if (outcome.port_lost)
         return READINGS_PORT_LOST;
     enum lid_verdict lids =
-        lid_check(sweeper->engines[MAD_SMI], fabric,
+        lid_check(sweeper->engines[MAD_SMI], fabric, sweeper->last,
                   outcome.agents_gone_silent || sweeper->early_pass_met_silence, watcher);
     sweeper->counter_seconds = seconds_since(sweeper, start_us);
     sweeper->links_are_due |= outcome.agents_gone_silent > 0;

@@ -1,4 +1,5 @@
 /* What counters mean: units, saturation, resets, old devices, and whose they are. */
+#include "meddler.h"
 #include "scene.h"
 
 #include "sim/fat_tree.h"
@@ -195,6 +196,34 @@ static void test_lids_move(const void *parts)
     g_assert_cmpuint(scene_events(scene, "counters-reset"), ==, 0);
 }
 
+/* As when a cable moves in mid-sweep: PortInfo gives the LID of a port that is out of sight. */
+static void give_another_lid(void *lids, struct mad_packet *reply)
+{
+    enum { LID_OFFSET = WIRE_PAYLOAD_OFFSET + 16 };
+    const uint16_t *own_and_other = lids;
+    uint16_t own = GUINT16_TO_BE(own_and_other[0]), other = GUINT16_TO_BE(own_and_other[1]);
+    struct wire_header header = wire_decode_header(reply->bytes);
+    if (header.class == WIRE_CLASS_SMP && header.attribute == WIRE_PORT_INFO &&
+        memcmp(reply->bytes + LID_OFFSET, &own, sizeof own) == 0)
+        memcpy(reply->bytes + LID_OFFSET, &other, sizeof other);
+    else if (header.class == WIRE_CLASS_SMP && header.attribute == WIRE_PORT_INFO &&
+             memcmp(reply->bytes + LID_OFFSET, &other, sizeof other) == 0)
+        memset(reply->bytes + LID_OFFSET, 0, sizeof other);
+}
+
+static void test_a_rise_at_a_new_lid_is_checked(void)
+{
+    struct meddler meddler;
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_counts(scene, "gpu050", 1)[COUNTER_SYMBOL_ERROR] = 500;
+    scene_sweep(scene);
+    uint16_t lids[] = {scene->sim->fabric->ports[scene_port(scene, "gpu010", 1)].lid,
+                       scene->sim->fabric->ports[scene_port(scene, "gpu050", 1)].lid};
+    meddler_attach(&meddler, scene->sim, give_another_lid, lids);
+    scene_sweep(scene);
+    g_assert_cmpuint(reading_total(scene_reading(scene, "gpu010", 1), COUNTER_SYMBOL_ERROR), ==, 0);
+}
+
 static void test_shared_lid_is_not_read(const void *sweeps_before)
 {
     g_autoptr(Scene) scene = scene_new_tree(NULL);
@@ -362,6 +391,8 @@ int main(int argc, char **argv)
                          test_lids_move);
     g_test_add_data_func("/counters/lids-move-between-link-passes",
                          GUINT_TO_POINTER(SWEEP_COUNTERS), test_lids_move);
+    g_test_add_func("/counters/a-rise-at-a-new-lid-is-checked",
+                    test_a_rise_at_a_new_lid_is_checked);
     g_test_add_data_func("/counters/shared-lid-is-not-read", GUINT_TO_POINTER(1),
                          test_shared_lid_is_not_read);
     g_test_add_data_func("/counters/shared-lid-at-the-start", NULL, test_shared_lid_is_not_read);

@@ -53,7 +53,8 @@ static void test_busy_and_redirect(void)
     scene_sweep(scene);
     assert_whole(scene);
     g_assert_cmpuint(stats_of(scene, MAD_SMI).busy, ==, 4);
-    g_assert_cmpuint(stats_of(scene, MAD_GSI).redirects, ==, 1);
+    /* Once for the cabled ports, and once for port 0, which is found to have counters later. */
+    g_assert_cmpuint(stats_of(scene, MAD_GSI).redirects, ==, 2);
 
     scene_node(scene, "leaf2-0")->busy_replies = 1000000;
     scene_sweep_times(scene, 3);
