@@ -10,7 +10,7 @@
 /* What a worker is given. It is within a read transaction. */
 struct query {
     struct database *database;
-    const struct view *view;
+    struct view *view;
     const void *parameters;
 };
 

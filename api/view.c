@@ -52,9 +52,8 @@ const struct hosts *view_hosts(struct view *view)
     return view->hosts;
 }
 
-const struct ufm *view_ufm(const struct view *shared)
+const struct ufm *view_ufm(struct view *view)
 {
-    struct view *view = (struct view *)shared;
     if (g_once_init_enter(&view->ufm))
         g_once_init_leave(&view->ufm, ufm_new(view));
     return view->ufm;

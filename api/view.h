@@ -59,7 +59,7 @@ void view_unref(struct view *view); /* accepts NULL */
 
 /* Made on first use, by any thread. The view must have a snapshot. */
 const struct hosts *view_hosts(struct view *view);
-const struct ufm *view_ufm(const struct view *view);
+const struct ufm *view_ufm(struct view *view);
 
 void view_write_alert(struct writer *writer, const struct view *view, const struct alert *alert);
 
