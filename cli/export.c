@@ -9,6 +9,7 @@
 #include "range.h"
 #include "store/history.h"
 #include "store/series.h"
+#include "store/store.h"
 #include "store/topology.h"
 
 #include <stdio.h>
@@ -124,8 +125,7 @@ static bool print_range(struct database *database, struct time_range range,
 static struct time_range choose_range(struct database *database, const struct range_times *times)
 {
     int64_t last_us = times->last_us ? times->last_us : G_TIME_SPAN_HOUR;
-    int64_t to_us =
-        times->to_us ? times->to_us : database_integer(database, "SELECT swept_at FROM fabric", "");
+    int64_t to_us = times->to_us ? times->to_us : store_swept_at_us(database);
     return (struct time_range){CLAMP(times->from_us ? times->from_us : to_us - last_us, 0, to_us),
                                to_us};
 }

@@ -59,7 +59,7 @@ static void write_batch(struct recorder *recorder, struct store_batch *batch)
     g_mutex_unlock(&recorder->lock);
     if (store_write(recorder->store, batch, &policy, &error))
         g_clear_pointer(&batch, store_batch_free);
-    int64_t swept_at_us = error ? 0 : store_swept_at_us(recorder->store);
+    int64_t swept_at_us = error ? 0 : store_swept_at_us(store_database(recorder->store));
     g_mutex_lock(&recorder->lock);
     recorder->swept_at_us = swept_at_us;
 

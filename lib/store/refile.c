@@ -1,6 +1,7 @@
 #include "store/refile.h"
 
 #include "store/layout.h"
+#include "store/samples.h"
 
 #include <inttypes.h>
 
@@ -131,7 +132,7 @@ bool refile_if_put_right(struct database *database, struct clock_setting last,
 
     /* Events can come a little before the first sweep. */
     int64_t after_us = first_us - shift_us / 2;
-    if (first_us - shift_us - ahead.before_us <= 2 * interval_us)
+    if (first_us - shift_us - ahead.before_us <= samples_longest_step_us(interval_us))
         database_run(database, "UPDATE sweep SET follows_gap = 0 WHERE at = ?", "i", first_us);
     for (size_t i = 0; i < G_N_ELEMENTS(MOVES); i++)
         database_run(database, MOVES[i], "ii", after_us, shift_us);

@@ -127,9 +127,15 @@ static void write_chunk(struct samples *samples, const struct snapshot *snapshot
                  readings);
 }
 
+int64_t samples_longest_step_us(int64_t interval_us)
+{
+    return 2 * interval_us + LATENESS_US;
+}
+
 static bool follows_gap(const struct samples *samples, int64_t at_us, int64_t interval_us)
 {
-    int64_t longest_us = samples->is_resuming ? interval_us * 3 / 2 : 2 * interval_us + LATENESS_US;
+    int64_t longest_us =
+        samples->is_resuming ? interval_us * 3 / 2 : samples_longest_step_us(interval_us);
     return samples->last_at_us && at_us - samples->last_at_us > longest_us;
 }
 

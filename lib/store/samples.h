@@ -14,5 +14,8 @@ void samples_free(struct samples *samples); /* accepts NULL */
 void samples_write(struct samples *samples, const struct snapshot *snapshot, int64_t at_us,
                    int64_t interval_us);
 
+/* A running daemon's sweeps that lie further apart than this have a gap between them. */
+int64_t samples_longest_step_us(int64_t interval_us);
+
 /* Gives the snapshot's ports their last readings. */
 void samples_recall(const struct samples *samples, struct snapshot *snapshot);

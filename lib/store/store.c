@@ -75,9 +75,9 @@ void store_close(struct store *store)
     g_free(store);
 }
 
-int64_t store_swept_at_us(struct store *store)
+int64_t store_swept_at_us(struct database *database)
 {
-    return database_integer(store->database, "SELECT swept_at FROM fabric", "");
+    return database_integer(database, "SELECT swept_at FROM fabric", "");
 }
 
 struct snapshot *store_recall(struct store *store, const struct moment *now)
@@ -87,7 +87,7 @@ struct snapshot *store_recall(struct store *store, const struct moment *now)
         return NULL;
     struct snapshot *snapshot = snapshot_copy_topology(store->topology);
     snapshot_seal(snapshot, 0);
-    snapshot->taken_at_us = store_swept_at_us(store);
+    snapshot->taken_at_us = store_swept_at_us(store->database);
     /* Only the wall clock spans a restart. */
     snapshot->steady_us = now->steady_us - (now->wall_us - snapshot->taken_at_us);
     topology_read_fabric(store->database, snapshot);
@@ -173,7 +173,7 @@ static void write_snapshot(struct store *store, const struct snapshot *snapshot,
     struct database *database = store->database;
     /* Stored times only go forward, whatever the wall clock does. They are whole milliseconds,
      * so that the API's spelling of one names it exactly. */
-    int64_t last_us = store_swept_at_us(store);
+    int64_t last_us = store_swept_at_us(store->database);
     int64_t at_us = MAX(snapshot->taken_at_us, last_us + G_TIME_SPAN_MILLISECOND);
     at_us -= at_us % G_TIME_SPAN_MILLISECOND;
     database_run(database,

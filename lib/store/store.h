@@ -22,7 +22,7 @@ struct database *store_database(struct store *store);
 struct snapshot *store_recall(struct store *store, const struct moment *now);
 
 /* When the last sweep is filed, which is later than now if the clock has been set back. */
-int64_t store_swept_at_us(struct store *store);
+int64_t store_swept_at_us(struct database *database);
 
 /* Any other write. It runs on the writer's thread, so its data must be its own or immutable. */
 struct store_write {

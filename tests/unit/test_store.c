@@ -362,7 +362,8 @@ static void test_a_wrong_clock_moves_nothing(const void *at_a_restart)
     if (at_a_restart)
         scene_restart(scene);
     scene_sweep_times(scene, 40);
-    g_assert_cmpint(store_swept_at_us(scene->store), ==, last_us + 40 * G_TIME_SPAN_MILLISECOND);
+    g_assert_cmpint(store_swept_at_us(store_database(scene->store)), ==,
+                    last_us + 40 * G_TIME_SPAN_MILLISECOND);
 }
 
 static void test_the_longest_gaps_are_remembered(void)
