@@ -1,10 +1,11 @@
 """Cold and steady sweeps on ibsim, beside infiniband-diags and the floor."""
+import statistics
 import time
 
 from fabwatchd import Daemon
 from ibsim import Ibsim, Tap
 from measure import MODEL_US, SHAPES, Bench, median_of
-from places import BUILD, TOOLS, Environment, peer
+from places import BUILD, TOOLS, peer
 
 SILENT_ADAPTERS = 20
 STEADY_SWEEPS = 5
@@ -14,8 +15,7 @@ def floor_seconds(fabric: Ibsim, size: str, tap: Tap) -> float:
     radix, pods = SHAPES[size]
     half = radix // 2
     switches = pods * radix + half * (half // (radix // pods))
-    return median_of(lambda: float(
-        fabric.run(TOOLS / "pma_floor", 64, pods * half * half, switches, radix, tap=tap)), 5)
+    return float(fabric.run(TOOLS / "pma_floor", 64, pods * half * half, switches, radix, tap=tap))
 
 
 def next_sweep_seconds(daemon: Daemon) -> float:
@@ -26,18 +26,23 @@ def next_sweep_seconds(daemon: Daemon) -> float:
     return float(summary["sweep_seconds"])
 
 
-def counter_pass_seconds(bench: Bench, env: Environment, interval: float) -> float:
-    """In a daemon that reads no links, since the two passes otherwise run together."""
-    folder = bench.scratch()
+def counter_pass_and_floor(bench: Bench, size: str, tap: Tap) -> tuple[float, float]:
+    """
+    In a daemon that reads no links, since the two passes otherwise run together. The floor runs
+    between its sweeps, so that both meet the machine in the same state.
+    """
+    fabric, folder = bench.fabric(size), bench.scratch()
     (folder / "fabwatch.conf").write_text("link_interval = 1h\ntable_interval = 0\n")
+    interval = 1.5 + 4 * floor_seconds(fabric, size, tap)
+    passes, floors = [], []
     with Daemon(folder, "--config", folder / "fabwatch.conf", "--interval", interval,
-                env=env) as daemon:
-        def next_pass() -> float:
-            next_sweep_seconds(daemon)
-            return daemon.metrics("summary")["fabwatch_pma_pass_duration_seconds"]
-
+                env=fabric.environment(tap)) as daemon:
         daemon.wait_until_seeing()
-        return median_of(next_pass, 5)
+        for _ in range(STEADY_SWEEPS):
+            next_sweep_seconds(daemon)
+            passes.append(daemon.metrics("summary")["fabwatch_pma_pass_duration_seconds"])
+            floors.append(floor_seconds(fabric, size, tap))
+    return statistics.median(passes), statistics.median(floors)
 
 
 def cold(bench: Bench, size: str, delay_us: int) -> tuple[float, int]:
@@ -53,9 +58,8 @@ def cold(bench: Bench, size: str, delay_us: int) -> tuple[float, int]:
                        "ibqueryerrors", theirs,
                        8 if size != "small" and delay_us == MODEL_US else None)
     report = tap.last_report()
-    floor = floor_seconds(fabric, size, tap)
-    bench.against_floor("counter pass", counter_pass_seconds(bench, env, max(1, 3 * floor)),
-                        "pma_floor", floor, 1.5 if judged else None)
+    ours, floor = counter_pass_and_floor(bench, size, tap)
+    bench.against_floor("counter pass", ours, "pma_floor", floor, 1.5 if judged else None)
     bench.against_peer("discovery",
                        bench.seconds([BUILD / "fabwatch", "sweep", "--no-counters"], env),
                        "ibnetdiscover -o 8", bench.seconds([peer("ibnetdiscover"), "-o", 8], env),
