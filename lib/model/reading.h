@@ -8,6 +8,7 @@
 #include "model/rate.h"
 
 #include <glib.h>
+#include <string.h>
 
 enum counter_state {
     COUNTER_UNREACHABLE, /* no answer this time; the total is the last known, if any */
@@ -151,6 +152,11 @@ bool reading_is_surprised(const struct reading *reading, const struct sample *sa
 
 /* The COUNTER_BITs of the counters in this state. */
 uint64_t reading_in_state(const struct reading *reading, enum counter_state state);
+
+static inline bool reading_has_any(const struct reading *reading, enum counter_state state)
+{
+    return memchr(reading->state, state, COUNTER_COUNT);
+}
 
 /* Whether the port's error counters were read this time. */
 static inline bool reading_is_fresh(const struct reading *reading)

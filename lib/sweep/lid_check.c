@@ -8,9 +8,10 @@ struct check {
 static bool is_surprising(const struct snapshot *fabric, uint32_t port, bool any_gone_silent)
 {
     const struct reading *reading = &fabric->readings[port];
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-        if (reading->state[counter] == COUNTER_RESET ||
-            (any_gone_silent && counter_is_error(counter) && reading_delta(reading, counter)))
+    if (reading_has_any(reading, COUNTER_RESET))
+        return true;
+    for (enum counter counter = 0; any_gone_silent && counter < COUNTER_COUNT; counter++)
+        if (counter_is_error(counter) && reading_delta(reading, counter))
             return true;
     struct rate rate = snapshot_link_rate(fabric, port);
     return reading_throughput(reading, COUNTER_TRANSMIT_DATA, rate).validity ==

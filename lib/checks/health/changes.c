@@ -156,7 +156,7 @@ static void list_resets(const struct snapshot *now, GPtrArray *events)
 {
     g_autoptr(GArray) ports = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t port = 0; now->readings && port < now->port_count; port++)
-        if (reading_in_state(&now->readings[port], COUNTER_RESET))
+        if (reading_has_any(&now->readings[port], COUNTER_RESET))
             g_array_append_val(ports, port);
     if (!ports->len)
         return;

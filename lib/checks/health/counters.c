@@ -185,6 +185,8 @@ void counters_check_saturated(const struct snapshot *fabric, GPtrArray *findings
     g_autoptr(GString) names = g_string_new(NULL);
     for (uint32_t port = 0; fabric->readings && port < fabric->port_count; port++) {
         const struct reading *reading = &fabric->readings[port];
+        if (!reading_has_any(reading, COUNTER_SATURATED))
+            continue;
         uint32_t select_mask = 0;
         g_string_truncate(names, 0);
         for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
