@@ -28,12 +28,12 @@ struct mad_device {
     GList turn;     /* its place in `line` */
     GQueue *line;   /* one of the engine's, or NULL while it has nothing that it may send */
     GQueue waiting; /* of struct job */
-    struct route route;
     struct mad_address home, address; /* they differ after a redirect */
     enum wire_class class;
     unsigned in_flight;
     int64_t replied_at_us, paused_until_us;
     bool silent;
+    struct route route;
 };
 
 struct job {
@@ -105,6 +105,11 @@ struct mad_stats mad_engine_stats(const struct mad_engine *engine)
     return engine->stats;
 }
 
+int64_t mad_engine_now_us(const struct mad_engine *engine)
+{
+    return engine->now_us;
+}
+
 static struct mad_device *add_device(struct mad_engine *engine, enum wire_class class,
                                      struct mad_address address)
 {
@@ -172,12 +177,29 @@ static void line_up(struct mad_engine *engine, struct mad_device *device)
     device->line = line;
 }
 
-void mad_engine_submit(struct mad_engine *engine, const struct mad_request *request)
+static struct job *job_new(const struct mad_request *request)
 {
     struct job *job = g_new(struct job, 1);
     *job = (struct job){.link.data = job, .request = *request};
-    g_queue_push_tail_link(&request->device->waiting, &job->link);
+    return job;
+}
+
+void mad_engine_submit(struct mad_engine *engine, const struct mad_request *request)
+{
+    g_queue_push_tail_link(&request->device->waiting, &job_new(request)->link);
     line_up(engine, request->device);
+}
+
+static struct job *take_job(struct mad_device *device)
+{
+    struct job *next = g_queue_peek_head(&device->waiting);
+    if (!next->request.further_ports)
+        return g_queue_pop_head_link(&device->waiting)->data;
+    struct job *first = job_new(&next->request);
+    first->request.further_ports = 0;
+    next->request.port_select++;
+    next->request.further_ports--;
+    return first;
 }
 
 static void fail(struct mad_engine *engine, struct job *job, enum mad_failure failure)
@@ -383,7 +405,7 @@ static void fill_window(struct mad_engine *engine, unsigned ceiling)
 {
     for (GQueue *line; (line = next_line(engine, MIN(engine->stats.window, ceiling)));) {
         struct mad_device *device = g_queue_pop_head_link(line)->data;
-        struct job *job = g_queue_pop_head_link(&device->waiting)->data;
+        struct job *job = take_job(device);
         const struct mad_handler *handler = job->request.handler;
         device->line = NULL;
         if (handler->wanted && !handler->wanted(engine->context, &job->request))

@@ -56,6 +56,7 @@ struct mad_request {
     uint16_t attribute;
     uint8_t tag;
     uint8_t port_select;
+    uint8_t further_ports; /* it stands for so many more requests, of the ports that follow */
     /*
      * If not 0, the request goes one hop further, to whatever lies beyond this port. It still
      * counts against the device that it leaves through, since we do not know yet whom it reaches.
@@ -69,6 +70,9 @@ struct mad_engine *mad_engine_new(struct mad_transport *transport, enum mad_chan
 void mad_engine_free(struct mad_engine *engine);
 void mad_engine_set_limits(struct mad_engine *engine, const struct mad_limits *limits);
 struct mad_stats mad_engine_stats(const struct mad_engine *engine);
+
+/* For handlers: when the present reply came, on the transport's clock. */
+int64_t mad_engine_now_us(const struct mad_engine *engine);
 
 /* Devices last until mad_engine_forget_devices(), which needs an idle engine. */
 struct mad_device *mad_engine_device_on_route(struct mad_engine *engine, const struct route *route);

@@ -138,7 +138,7 @@ static int send_mad(struct mad_transport *transport, enum mad_channel channel,
     umad_set_addr(&buffer, to->lid, to->qp, to->service_level, channel == MAD_GSI ? UMAD_QKEY : 0);
     if (channel == MAD_GSI)
         umad_set_pkey(&buffer, pkey_index_for(self, to->pkey));
-    int agent = self->agent[wire_decode_header(mad).class];
+    int agent = self->agent[wire_decode_class(mad)];
     if (umad_send(self->fd[channel], agent, &buffer, MAD_BYTES, timeout_ms, 0) >= 0)
         return 0;
     /* Its result is -EIO whatever went wrong. */

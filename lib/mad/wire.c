@@ -52,13 +52,18 @@ void wire_encode_get(const struct wire_get *request, uint8_t mad[MAD_BYTES])
     }
 }
 
+enum wire_class wire_decode_class(const uint8_t mad[MAD_HEADER_BYTES])
+{
+    return get(mad, IB_MAD_MGMTCLASS_F);
+}
+
 struct wire_header wire_decode_header(const uint8_t mad[MAD_HEADER_BYTES])
 {
     struct wire_header header = {
         .transaction = (uint32_t)get64(mad, IB_MAD_TRID_F),
         .attribute = get(mad, IB_MAD_ATTRID_F),
         .status = get(mad, IB_MAD_STATUS_F),
-        .class = get(mad, IB_MAD_MGMTCLASS_F),
+        .class = wire_decode_class(mad),
         .is_get_response =
             get(mad, IB_MAD_RESPONSE_F) && get(mad, IB_MAD_METHOD_F) == IB_MAD_METHOD_GET,
     };

@@ -115,6 +115,7 @@ static inline unsigned wire_class_version(enum wire_class class)
 }
 
 void wire_encode_get(const struct wire_get *get, uint8_t mad[MAD_BYTES]);
+enum wire_class wire_decode_class(const uint8_t mad[MAD_HEADER_BYTES]);
 struct wire_header wire_decode_header(const uint8_t mad[MAD_HEADER_BYTES]);
 
 bool wire_decode_node_info(const uint8_t *payload, struct node_info *info);

@@ -1,6 +1,7 @@
 #include "sweep/counter_pass.h"
 
 #include "model/text.h"
+#include "sweep/prefetch.h"
 
 enum { ALL_GROUPS = (1 << COUNTER_GROUP_COUNT) - 1, TRAFFIC_GROUP = 1 << COUNTER_GROUP_TRAFFIC };
 /* In a request's tag, beside its groups. */
@@ -18,9 +19,12 @@ struct agent {
     bool extended_refused, refusal_logged;
     int64_t refused_at_us;
     uint8_t extended_silent_sweeps;
-    int64_t extended_tried_at_us; /* the last sweep's steady time; one may have two passes */
-    unsigned pass;                /* the last that had a use for it */
-    uint32_t errand;              /* in that pass, or NO_INDEX */
+    uint32_t errand; /* in the present phase, or NO_INDEX */
+
+    /* Of the last sweep that had a use for it. */
+    unsigned sweep;
+    bool extended_answered;
+    unsigned extended_timeouts;
 };
 
 /* Adjacent ports of one agent. */
@@ -28,37 +32,36 @@ struct port_range {
     uint32_t first, end;
 };
 
-/* An agent's part in the present pass. */
+/* An agent's part in the present phase. */
 struct errand {
     struct agent *agent;
     struct mad_device *device;
     struct port_range ports; /* all that it has; the first holds the LID */
-    bool answered, went_unanswered, extended_answered;
-    unsigned extended_timeouts;
+    bool answered, went_unanswered;
 };
 
 struct counter_pass {
     struct mad_engine *engine;
     struct silences *silences;
     GHashTable *agents;
-    unsigned number;
-    int64_t given_up_at_us; /* the last sweep in which all fell silent; it is not tried again */
 
-    /* The present pass. */
-    const struct counter_plan *plan;
+    /* The present sweep, which is known by its snapshot's steady time. */
+    unsigned sweep;
+    int64_t sweep_at_us;
+    bool given_up; /* all fell silent, so nothing more is tried */
+
+    /* The present phase: the head start, or the rest. */
+    struct counter_plan plan;
     struct snapshot *fabric;
     GArray *errands;
-    uint8_t
-        *lid_owners; /* as count_lid_owners() gives them; a LID that is being read has several */
-    bool is_whole;
-    unsigned new_refusals;
-    uint32_t refusing_port;
+    bool *barred_lids; /* two ports hold them, or an errand has them already */
 };
 
 struct counter_pass *counter_pass_new(struct mad_engine *engine, struct silences *silences)
 {
     struct counter_pass *pass = g_new(struct counter_pass, 1);
-    *pass = (struct counter_pass){engine, silences, port_key_table_new(g_free)};
+    *pass = (struct counter_pass){engine, silences, port_key_table_new(g_free),
+                                  .sweep_at_us = INT64_MIN};
     return pass;
 }
 
@@ -98,7 +101,7 @@ static bool on_counters(void *context, const struct mad_request *request, const 
                               request->port_select, &sample))
         return false;
     errand->answered = true;
-    errand->extended_answered |= request->attribute == WIRE_PORT_COUNTERS_EXTENDED;
+    errand->agent->extended_answered |= request->attribute == WIRE_PORT_COUNTERS_EXTENDED;
     /* One bad reply would stay in the totals for ever, so news is believed at the second asking. */
     if (!(request->tag & SECOND_OPINION) &&
         reading_is_surprised(&pass->fabric->readings[port_of(pass, request)], &sample)) {
@@ -107,7 +110,7 @@ static bool on_counters(void *context, const struct mad_request *request, const 
         mad_engine_submit(pass->engine, &again);
         return true;
     }
-    int64_t now_us = mad_transport_now_us(pass->plan->clock);
+    int64_t now_us = mad_engine_now_us(pass->engine);
     for (enum counter_group group = 0; group < COUNTER_GROUP_COUNT; group++)
         if (request->tag & 1 << group)
             reading_advance(&pass->fabric->readings[port_of(pass, request)], group, &sample,
@@ -115,16 +118,10 @@ static bool on_counters(void *context, const struct mad_request *request, const 
     return true;
 }
 
-static void give_up_extended(struct counter_pass *pass, struct errand *errand)
+static void give_up_extended(const struct counter_pass *pass, struct agent *agent)
 {
-    struct agent *agent = errand->agent;
     agent->extended_refused = true;
     agent->refused_at_us = pass->fabric->steady_us;
-    if (!agent->refusal_logged) {
-        pass->new_refusals++;
-        pass->refusing_port = errand->ports.first;
-    }
-    agent->refusal_logged = true;
 }
 
 static void on_no_counters(void *context, const struct mad_request *request,
@@ -135,11 +132,11 @@ static void on_no_counters(void *context, const struct mad_request *request,
     bool extended = request->attribute == WIRE_PORT_COUNTERS_EXTENDED;
     if (failure == MAD_NO_ANSWER) {
         errand->went_unanswered = true;
-        errand->extended_timeouts += extended;
+        errand->agent->extended_timeouts += extended;
         return;
     }
-    if (extended && failure == MAD_UNSUPPORTED && !errand->extended_answered)
-        give_up_extended(pass, errand);
+    if (extended && failure == MAD_UNSUPPORTED && !errand->agent->extended_answered)
+        give_up_extended(pass, errand->agent);
     if (extended && errand->agent->extended_refused) {
         struct mad_request narrow = *request;
         narrow.attribute = WIRE_PORT_COUNTERS;
@@ -150,22 +147,14 @@ static void on_no_counters(void *context, const struct mad_request *request,
     }
 }
 
-/* Readings are many and visited in no order, so each is fetched while its request is under way. */
-static void prefetch_reading(const struct counter_pass *pass, const struct mad_request *request)
-{
-    enum { CACHE_LINE_BYTES = 64 };
-    const char *reading = (const char *)&pass->fabric->readings[port_of(pass, request)];
-    for (size_t offset = 0; offset < sizeof(struct reading); offset += CACHE_LINE_BYTES)
-        __builtin_prefetch(reading + offset, 1);
-}
-
 static bool is_wanted(void *context, const struct mad_request *request)
 {
-    prefetch_reading(context, request);
-    const struct errand *errand = errand_of(context, request);
+    const struct counter_pass *pass = context;
+    PREFETCH(&pass->fabric->readings[port_of(pass, request)]);
+    const struct agent *agent = errand_of(pass, request)->agent;
     return request->attribute != WIRE_PORT_COUNTERS_EXTENDED ||
-           (!errand->agent->extended_refused &&
-            (errand->extended_answered || errand->extended_timeouts < MAX_EXTENDED_TIMEOUTS));
+           (!agent->extended_refused &&
+            (agent->extended_answered || agent->extended_timeouts < MAX_EXTENDED_TIMEOUTS));
 }
 
 static bool is_still_to_read(const struct reading *reading)
@@ -179,12 +168,16 @@ static void ask_ports(struct counter_pass *pass, unsigned index, struct port_ran
 {
     static const struct mad_handler handler = {on_counters, on_no_counters, is_wanted};
     const struct errand *errand = &g_array_index(pass->errands, struct errand, index);
-    for (uint32_t port = ports.first; port < ports.end; port++)
-        if (is_still_to_read(&pass->fabric->readings[port]))
+    for (uint32_t first = ports.first, end; first < ports.end; first = end + 1) {
+        for (end = first; end < ports.end && is_still_to_read(&pass->fabric->readings[end]);)
+            end++;
+        if (end > first)
             mad_engine_submit(pass->engine,
                               &(struct mad_request){
                                   &handler, errand->device, index, .attribute = attribute,
-                                  .tag = groups, .port_select = pass->fabric->ports[port].number});
+                                  .tag = groups, .port_select = pass->fabric->ports[first].number,
+                                  .further_ports = end - first - 1});
+    }
 }
 
 static void ask_counters(struct counter_pass *pass, unsigned index, struct port_range ports)
@@ -225,17 +218,23 @@ static void on_no_capabilities(void *pass, const struct mad_request *request,
         errand_of(pass, request)->went_unanswered = true;
 }
 
+static void forget_extended_tries(struct agent *agent)
+{
+    agent->extended_answered = false;
+    agent->extended_timeouts = 0;
+}
+
 static struct agent *agent_for(struct counter_pass *pass, struct port_key key)
 {
     struct agent *agent = g_hash_table_lookup(pass->agents, &key);
     if (!agent) {
-        agent = g_new0(struct agent, 1);
-        agent->key = key;
+        agent = g_new(struct agent, 1);
+        *agent = (struct agent){key, .errand = NO_INDEX};
         g_hash_table_insert(pass->agents, &agent->key, agent);
     }
-    if (agent->pass != pass->number)
-        agent->errand = NO_INDEX;
-    agent->pass = pass->number;
+    if (agent->sweep != pass->sweep)
+        forget_extended_tries(agent);
+    agent->sweep = pass->sweep;
     if (agent->extended_refused &&
         pass->fabric->steady_us - agent->refused_at_us > REFUSAL_MEMORY_US)
         agent->extended_refused = false;
@@ -245,13 +244,13 @@ static struct agent *agent_for(struct counter_pass *pass, struct port_key key)
 static bool is_in_focus(const struct counter_pass *pass, const struct node *node,
                         const struct port *port)
 {
-    if (!pass->plan->focus ||
-        g_hash_table_contains(pass->plan->focus, &(struct port_key){node->guid, port->number}))
+    if (!pass->plan.focus ||
+        g_hash_table_contains(pass->plan.focus, &(struct port_key){node->guid, port->number}))
         return true;
     if (port->peer == NO_INDEX)
         return false;
     struct port_key peer = snapshot_port_key(pass->fabric, port->peer);
-    return g_hash_table_contains(pass->plan->focus, &peer);
+    return g_hash_table_contains(pass->plan.focus, &peer);
 }
 
 /* A port whose link is lost is still read on a switch, so that its flaps are counted. */
@@ -287,16 +286,13 @@ static void start_errand(struct counter_pass *pass, struct agent *agent, struct 
     const struct port *addressed = &pass->fabric->ports[ports.first];
     /* A LID that two ports hold may bring either one's counters. */
     if (!holds_lid(snapshot_node_of(pass->fabric, ports.first), addressed) ||
-        pass->lid_owners[addressed->lid] > 1 ||
-        silences_hold(pass->silences, agent->key, addressed->lid) ||
-        pass->given_up_at_us == pass->fabric->steady_us)
+        pass->barred_lids[addressed->lid] ||
+        silences_hold(pass->silences, agent->key, addressed->lid) || pass->given_up)
         return;
-    pass->lid_owners[addressed->lid] = 2;
+    pass->barred_lids[addressed->lid] = true;
     struct errand errand = {
-        agent, mad_engine_device_at_lid(pass->engine, addressed->lid, pass->plan->service_level),
+        agent, mad_engine_device_at_lid(pass->engine, addressed->lid, pass->plan.service_level),
         ports};
-    errand.extended_answered =
-        agent->extended_tried_at_us == pass->fabric->steady_us && !agent->extended_silent_sweeps;
     agent->errand = pass->errands->len;
     g_array_append_val(pass->errands, errand);
     if (!agent->capabilities_known)
@@ -335,10 +331,9 @@ void counter_pass_add_port(struct counter_pass *pass, uint32_t port)
         take_on(pass, (struct port_range){port, port + 1});
 }
 
-void counter_pass_add_all(struct counter_pass *pass)
+static void add_all_ports(struct counter_pass *pass)
 {
     const struct snapshot *fabric = pass->fabric;
-    pass->is_whole = true;
     /* Switches first: they have the most to give, and a pass lasts as long as its slowest agent. */
     for (const struct node *node = fabric->nodes; node < fabric->nodes + fabric->node_count; node++)
         if (node->type == NODE_SWITCH)
@@ -348,93 +343,123 @@ void counter_pass_add_all(struct counter_pass *pass)
             counter_pass_add_port(pass, port);
 }
 
-/* For each LID, how many ports claim it: 0, 1, or 2 for several. */
-static uint8_t *count_lid_owners(const struct snapshot *fabric)
+/* For each LID, whether several ports hold it. */
+static bool *find_shared_lids(const struct snapshot *fabric)
 {
-    uint8_t *owners = g_malloc0(LID_MAX_UNICAST + 1);
-    for (uint32_t index = 0; index < fabric->port_count; index++) {
-        const struct port *port = &fabric->ports[index];
-        if (snapshot_addressed_port(fabric, index) == index &&
-            holds_lid(snapshot_node_of(fabric, index), port))
-            owners[port->lid] = owners[port->lid] ? 2 : 1;
-    }
-    return owners;
-}
-
-/* Whoever answered at such a LID may not be the agent, so what it can do is forgotten too. */
-static bool find_doubtful_lids(struct counter_pass *pass)
-{
-    g_autofree uint8_t *owners = count_lid_owners(pass->fabric);
-    bool any = false;
-    for (unsigned i = 0; i < pass->errands->len; i++) {
-        const struct errand *errand = &g_array_index(pass->errands, struct errand, i);
-        const struct port *port = &pass->fabric->ports[errand->ports.first];
-        if (!holds_lid(&pass->fabric->nodes[port->node], port) || owners[port->lid] > 1) {
-            errand->agent->capabilities_known = false;
-            any = true;
+    g_autofree bool *held = g_new0(bool, LID_MAX_UNICAST + 1);
+    bool *shared = g_new0(bool, LID_MAX_UNICAST + 1);
+    for (const struct node *node = fabric->nodes; node < fabric->nodes + fabric->node_count;
+         node++) {
+        uint32_t end = node->type == NODE_SWITCH ? node->first_port + 1 : node_end_port(node);
+        for (const struct port *port = &fabric->ports[node->first_port]; port < fabric->ports + end;
+             port++) {
+            if (!holds_lid(node, port))
+                continue;
+            shared[port->lid] = held[port->lid];
+            held[port->lid] = true;
         }
     }
-    return any;
-}
-
-/* Returns whether the agent has gone silent. */
-static bool finish_errand(struct counter_pass *pass, struct errand *errand)
-{
-    struct agent *agent = errand->agent;
-    bool is_second_pass = agent->extended_tried_at_us == pass->fabric->steady_us;
-    if (errand->extended_answered || errand->extended_timeouts)
-        agent->extended_tried_at_us = pass->fabric->steady_us;
-    if (errand->extended_answered)
-        agent->extended_silent_sweeps = 0;
-    else if (errand->extended_timeouts && !is_second_pass &&
-             ++agent->extended_silent_sweeps >= MAX_EXTENDED_SILENT_SWEEPS)
-        give_up_extended(pass, errand);
-    if (errand->answered || !errand->went_unanswered)
-        return false;
-    silences_add_lid(pass->silences, agent->key, pass->fabric->ports[errand->ports.first].lid,
-                     pass->plan->service_level);
-    return true;
-}
-
-static gboolean is_unused(void *key, void *agent, void *pass)
-{
-    return ((struct agent *)agent)->pass != ((struct counter_pass *)pass)->number;
+    return shared;
 }
 
 void counter_pass_start(struct counter_pass *pass, struct snapshot *fabric,
-                        const struct counter_plan *plan)
+                        struct counter_plan plan)
 {
-    pass->number++;
+    if (pass->sweep_at_us != fabric->steady_us) {
+        pass->sweep++;
+        pass->sweep_at_us = fabric->steady_us;
+        pass->given_up = false;
+    }
     pass->plan = plan;
     pass->fabric = fabric;
     pass->errands = g_array_new(FALSE, FALSE, sizeof(struct errand));
-    pass->lid_owners = count_lid_owners(fabric);
-    pass->is_whole = false;
-    pass->new_refusals = 0;
+    pass->barred_lids = find_shared_lids(fabric);
     mad_engine_start(pass->engine, pass);
 }
 
-struct counter_outcome counter_pass_finish(struct counter_pass *pass, struct mad_watcher watcher)
+/* The errands are left for the caller to free. */
+static struct counter_outcome finish_phase(struct counter_pass *pass, struct mad_watcher watcher)
+{
+    struct counter_outcome outcome = {!mad_engine_finish(pass->engine, watcher),
+                                      pass->errands->len};
+    mad_engine_forget_devices(pass->engine);
+    g_free(pass->barred_lids);
+    pass->given_up |= mad_engine_ended_early(pass->engine);
+    for (unsigned i = 0; i < pass->errands->len; i++) {
+        const struct errand *errand = &g_array_index(pass->errands, struct errand, i);
+        errand->agent->errand = NO_INDEX;
+        if (outcome.port_lost || errand->answered || !errand->went_unanswered)
+            continue;
+        outcome.agents_gone_silent++;
+        silences_add_lid(pass->silences, errand->agent->key,
+                         pass->fabric->ports[errand->ports.first].lid, pass->plan.service_level);
+    }
+    return outcome;
+}
+
+struct counter_outcome counter_pass_end_early(struct counter_pass *pass, struct mad_watcher watcher,
+                                              bool *is_doubtful)
 {
     g_autoptr(GArray) errands = pass->errands;
-    struct counter_outcome outcome = {!mad_engine_finish(pass->engine, watcher), errands->len};
-    mad_engine_forget_devices(pass->engine);
-    g_free(pass->lid_owners);
-    if (mad_engine_ended_early(pass->engine))
-        pass->given_up_at_us = pass->fabric->steady_us;
-    outcome.read_a_doubtful_lid = find_doubtful_lids(pass);
-
-    for (unsigned i = 0; i < errands->len && !outcome.port_lost; i++)
-        outcome.agents_gone_silent +=
-            finish_errand(pass, &g_array_index(errands, struct errand, i));
-    if (pass->is_whole) {
-        g_hash_table_foreach_remove(pass->agents, is_unused, pass);
-        silences_prune(pass->silences);
+    struct counter_outcome outcome = finish_phase(pass, watcher);
+    g_autofree bool *shared = find_shared_lids(pass->fabric);
+    *is_doubtful = false;
+    for (unsigned i = 0; i < errands->len; i++) {
+        const struct errand *errand = &g_array_index(errands, struct errand, i);
+        const struct port *port = &pass->fabric->ports[errand->ports.first];
+        if (holds_lid(&pass->fabric->nodes[port->node], port) && !shared[port->lid])
+            continue;
+        /* Whoever answered may not be the agent. */
+        errand->agent->capabilities_known = false;
+        forget_extended_tries(errand->agent);
+        *is_doubtful = true;
     }
-    if (pass->new_refusals)
+    return outcome;
+}
+
+static void count_extended_silence(const struct counter_pass *pass, struct agent *agent)
+{
+    if (agent->extended_answered)
+        agent->extended_silent_sweeps = 0;
+    else if (agent->extended_timeouts &&
+             ++agent->extended_silent_sweeps >= MAX_EXTENDED_SILENT_SWEEPS)
+        give_up_extended(pass, agent);
+}
+
+static void review_agents(struct counter_pass *pass)
+{
+    unsigned new_refusals = 0;
+    uint32_t example = NO_INDEX;
+    GHashTableIter agents;
+    g_hash_table_iter_init(&agents, pass->agents);
+    for (struct agent *agent; g_hash_table_iter_next(&agents, NULL, (void **)&agent);) {
+        if (agent->sweep != pass->sweep) {
+            g_hash_table_iter_remove(&agents);
+            continue;
+        }
+        count_extended_silence(pass, agent);
+        if (agent->extended_refused && !agent->refusal_logged) {
+            agent->refusal_logged = true;
+            new_refusals++;
+            example = MIN(example, snapshot_recall_node(pass->fabric, agent->key.guid));
+        }
+    }
+    if (example != NO_INDEX)
         g_message("%u device%s, such as %s, will not give PortCountersExtended; reading the 32-bit "
                   "counters instead",
-                  pass->new_refusals, text_plural(pass->new_refusals),
-                  snapshot_node_of(pass->fabric, pass->refusing_port)->name);
+                  new_refusals, text_plural(new_refusals), pass->fabric->nodes[example].name);
+}
+
+struct counter_outcome counter_pass_run(struct counter_pass *pass, struct snapshot *fabric,
+                                        struct counter_plan plan, struct mad_watcher watcher)
+{
+    counter_pass_start(pass, fabric, plan);
+    add_all_ports(pass);
+    struct counter_outcome outcome = finish_phase(pass, watcher);
+    g_array_unref(pass->errands);
+    if (!outcome.port_lost) {
+        review_agents(pass);
+        silences_prune(pass->silences);
+    }
     return outcome;
 }

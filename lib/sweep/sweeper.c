@@ -189,7 +189,7 @@ static bool read_links(struct sweeper *sweeper, struct snapshot *fabric, struct 
 
 static struct counter_plan plan_counters(const struct sweeper *sweeper)
 {
-    return (struct counter_plan){sweeper->transport, sweeper->settings->service_level,
+    return (struct counter_plan){sweeper->settings->service_level,
                                  g_hash_table_size(sweeper->focus) ? sweeper->focus : NULL};
 }
 
@@ -211,20 +211,20 @@ static bool has_replaced_a_node(const struct snapshot *walked, const struct snap
 static bool read_links_and_counters(struct sweeper *sweeper, struct snapshot *fabric,
                                     struct mad_watcher watcher, GError **error)
 {
-    struct counter_plan plan = plan_counters(sweeper);
     snapshot_carry_readings(fabric, sweeper->last);
-    counter_pass_start(sweeper->counter_pass, fabric, &plan);
+    counter_pass_start(sweeper->counter_pass, fabric, plan_counters(sweeper));
     mad_engine_accompany(sweeper->engines[MAD_SMI], sweeper->engines[MAD_GSI]);
     bool seeing = read_links(sweeper, fabric, watcher, error);
     mad_engine_accompany(sweeper->engines[MAD_SMI], NULL);
-    struct counter_outcome outcome =
-        counter_pass_finish(sweeper->counter_pass, seeing ? watcher : (struct mad_watcher){never});
+    bool is_doubtful;
+    struct counter_outcome outcome = counter_pass_end_early(
+        sweeper->counter_pass, seeing ? watcher : (struct mad_watcher){never}, &is_doubtful);
     if (!seeing)
         return false;
     if (outcome.port_lost)
         return error_set(error, "%s vanished during a sweep", sweeper->transport->name);
     sweeper->early_pass_met_silence = outcome.agents_gone_silent;
-    if (outcome.read_a_doubtful_lid || has_replaced_a_node(fabric, sweeper->last))
+    if (is_doubtful || has_replaced_a_node(fabric, sweeper->last))
         snapshot_carry_readings(fabric, sweeper->last);
     return true;
 }
@@ -328,10 +328,8 @@ static enum reading_result read_counters(struct sweeper *sweeper, struct snapsho
         fabric->readings ? fabric->steady_us : mad_transport_now_us(sweeper->transport);
     if (!fabric->readings)
         snapshot_carry_readings(fabric, sweeper->last);
-    struct counter_plan plan = plan_counters(sweeper);
-    counter_pass_start(sweeper->counter_pass, fabric, &plan);
-    counter_pass_add_all(sweeper->counter_pass);
-    struct counter_outcome outcome = counter_pass_finish(sweeper->counter_pass, watcher);
+    struct counter_outcome outcome =
+        counter_pass_run(sweeper->counter_pass, fabric, plan_counters(sweeper), watcher);
     if (outcome.port_lost)
         return READINGS_PORT_LOST;
     enum lid_verdict lids =

@@ -1,6 +1,7 @@
 #include "sweep/walk.h"
 
 #include "model/error.h"
+#include "sweep/prefetch.h"
 #include "sweep/presence.h"
 
 /* A switch that ignores us from this many of its neighbours is not tried from the rest. */
@@ -281,6 +282,7 @@ static void on_no_port_info(void *context, const struct mad_request *request,
 static bool is_port_info_wanted(void *context, const struct mad_request *request)
 {
     const struct walk *walk = context;
+    PREFETCH(port_at(walk, request->subject));
     return request->effort != MAD_ONE_QUICK_TRY ||
            walk->quick_check_misses < MAX_QUICK_CHECK_MISSES;
 }

@@ -254,6 +254,24 @@ static void test_the_first_sweep_reads_them_beside_the_links(void)
     g_assert_cmpuint(together->sim->stats.peak_per_device, <=, 2);
 }
 
+static void test_each_cabled_port_is_asked_once(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    bool cabled[9];
+    for (unsigned number = 1; number <= 8; number++) {
+        cabled[number] = number == 6 || g_test_rand_bit();
+        if (!cabled[number])
+            sim_unplug(scene->sim, scene_port(scene, "leaf3-3", number));
+        scene_counts(scene, "leaf3-3", number)[COUNTER_RECEIVE_ERRORS] = 100 + number;
+    }
+    scene_sweep_times(scene, 2);
+    for (unsigned number = 1; number <= 8; number++)
+        g_assert_cmpuint(
+            reading_total(scene_reading(scene, "leaf3-3", number), COUNTER_RECEIVE_ERRORS), ==,
+            cabled[number] ? 100 + number : 0);
+    g_assert_cmpuint(scene->pmas, ==, snapshot_census(scene->seen).ports_wanted + SCENE_SA_QUERIES);
+}
+
 static void test_excluded_node_is_left_alone(void)
 {
     g_autoptr(Scene) scene = scene_new_tree("exclude = {\"gpu01*\", \"0x0200fab000000010\"}");
@@ -398,6 +416,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/counters/shared-lid-at-the-start", NULL, test_shared_lid_is_not_read);
     g_test_add_func("/counters/first-sweep-reads-them-beside-the-links",
                     test_the_first_sweep_reads_them_beside_the_links);
+    g_test_add_func("/counters/each-cabled-port-is-asked-once",
+                    test_each_cabled_port_is_asked_once);
     g_test_add_func("/counters/excluded-node-is-left-alone", test_excluded_node_is_left_alone);
     g_test_add_func("/counters/totals-are-exact", test_totals_are_exact);
     g_test_add_func("/counters/copies-are-independent", test_copies_are_independent);
