@@ -1,21 +1,26 @@
 """Cold and steady sweeps on ibsim, beside infiniband-diags and the floor."""
 import statistics
 import time
+from typing import Callable
 
 from fabwatchd import Daemon
-from ibsim import Ibsim, Tap
-from measure import MODEL_US, SHAPES, Bench, median_of
+from ibsim import Tap
+from measure import MODEL_US, SHAPES, Bench
 from places import BUILD, TOOLS, peer
 
 SILENT_ADAPTERS = 20
 STEADY_SWEEPS = 5
 
 
-def floor_seconds(fabric: Ibsim, size: str, tap: Tap) -> float:
+def floor_seconds(bench: Bench, size: str, tap: Tap, with_links: bool = False) -> float:
+    """The faster of two runs: after a pause, the kernel may keep it all on one core."""
     radix, pods = SHAPES[size]
     half = radix // 2
-    switches = pods * radix + half * (half // (radix // pods))
-    return float(fabric.run(TOOLS / "pma_floor", 64, pods * half * half, switches, radix, tap=tap))
+    shape = pods * half * half, pods * radix + half * (half // (radix // pods)), radix
+    # Beside SMPs, half the window is faster than all of it.
+    arguments = (32, *shape, 8) if with_links else (64, *shape)
+    return min(float(bench.fabric(size).run(TOOLS / "pma_floor", *arguments, tap=tap))
+               for _ in range(2))
 
 
 def next_sweep_seconds(daemon: Daemon) -> float:
@@ -31,17 +36,17 @@ def counter_pass_and_floor(bench: Bench, size: str, tap: Tap) -> tuple[float, fl
     In a daemon that reads no links, since the two passes otherwise run together. The floor runs
     between its sweeps, so that both meet the machine in the same state.
     """
-    fabric, folder = bench.fabric(size), bench.scratch()
+    folder = bench.scratch()
     (folder / "fabwatch.conf").write_text("link_interval = 1h\ntable_interval = 0\n")
-    interval = 1.5 + 4 * floor_seconds(fabric, size, tap)
+    interval = 1.5 + 7 * floor_seconds(bench, size, tap)
     passes, floors = [], []
     with Daemon(folder, "--config", folder / "fabwatch.conf", "--interval", interval,
-                env=fabric.environment(tap)) as daemon:
+                env=bench.fabric(size).environment(tap)) as daemon:
         daemon.wait_until_seeing()
         for _ in range(STEADY_SWEEPS):
             next_sweep_seconds(daemon)
             passes.append(daemon.metrics("summary")["fabwatch_pma_pass_duration_seconds"])
-            floors.append(floor_seconds(fabric, size, tap))
+            floors.append(floor_seconds(bench, size, tap))
     return statistics.median(passes), statistics.median(floors)
 
 
@@ -72,12 +77,16 @@ def cold(bench: Bench, size: str, delay_us: int) -> tuple[float, int]:
     return theirs, their_smps
 
 
-def steady_sweeps(daemon: Daemon) -> tuple[float, float]:
+def steady_sweeps(daemon: Daemon, after_each: Callable[[], None] = lambda: None
+                  ) -> tuple[float, float]:
     """The median time of a sweep, through to publishing, and its mean number of SMPs."""
     sent = 'fabwatch_mads_sent_total{class="smp"}'
     before = daemon.metrics("summary")[sent]
-    seconds = median_of(lambda: next_sweep_seconds(daemon), STEADY_SWEEPS)
-    return seconds, (daemon.metrics("summary")[sent] - before) / STEADY_SWEEPS
+    seconds = []
+    for _ in range(STEADY_SWEEPS):
+        seconds.append(next_sweep_seconds(daemon))
+        after_each()
+    return statistics.median(seconds), (daemon.metrics("summary")[sent] - before) / STEADY_SWEEPS
 
 
 def steady(bench: Bench, size: str, theirs: float, their_smps: int) -> None:
@@ -85,12 +94,16 @@ def steady(bench: Bench, size: str, theirs: float, their_smps: int) -> None:
     with Daemon(bench.scratch(), env=fabric.environment(bench.tap())) as daemon:
         # Its first reading of the tables would count among the SMPs of a sweep.
         daemon.wait_for_routes()
-        healthy, smps = steady_sweeps(daemon)
+        floors: list[float] = []
+        healthy, smps = steady_sweeps(daemon, lambda: floors.append(
+            floor_seconds(bench, size, bench.tap(), with_links=True)) if judged else None)
         bench.against_peer("steady sweep", healthy, "ibqueryerrors", theirs, 20 if judged else None)
         bench.against_peer("its SMPs", smps, "ibqueryerrors", their_smps, 3 if judged else None,
                            "MADs")
         if not judged:
             return
+        bench.against_floor("steady sweep, beside its MADs alone", healthy, "pma_floor",
+                            statistics.median(floors))
         adapters = [node["guid"] for node in daemon.items("nodes?type=adapter")]
         silenced = adapters[1::len(adapters) // SILENT_ADAPTERS][:SILENT_ADAPTERS]
         fabric.console(*(f'Error "H-{guid[2:]}"[1] 100' for guid in silenced))
