@@ -1,4 +1,5 @@
 """Cold and steady sweeps on ibsim, beside infiniband-diags and the floor."""
+import os
 import statistics
 import time
 from typing import Callable
@@ -6,7 +7,7 @@ from typing import Callable
 from fabwatchd import Daemon
 from ibsim import Tap
 from measure import MODEL_US, SHAPES, Bench
-from places import BUILD, TOOLS, peer
+from places import BUILD, TOOLS, Environment, peer
 
 SILENT_ADAPTERS = 20
 STEADY_SWEEPS = 5
@@ -50,6 +51,10 @@ def counter_pass_and_floor(bench: Bench, size: str, tap: Tap) -> tuple[float, fl
     return statistics.median(passes), statistics.median(floors)
 
 
+def peer_seconds(bench: Bench, env: Environment) -> float:
+    return bench.seconds([peer("ibqueryerrors"), "--counters", "--skip-sl"], env, 1, (0, 1))
+
+
 def cold(bench: Bench, size: str, delay_us: int) -> tuple[float, int]:
     """Returns the time and the SMPs that ibqueryerrors takes."""
     fabric, tap = bench.fabric(size), bench.tap(delay_us)
@@ -57,7 +62,7 @@ def cold(bench: Bench, size: str, delay_us: int) -> tuple[float, int]:
     judged = size == "reference" and delay_us == MODEL_US
     bench.heading(f"Sweeps: {size} fabric, {delay_us} µs round trip (a model)")
 
-    theirs = bench.seconds([peer("ibqueryerrors"), "--counters", "--skip-sl"], env, 1, (0, 1))
+    theirs = peer_seconds(bench, env)
     their_smps = int(tap.last_report()["smp"])
     bench.against_peer("cold sweep", bench.seconds([BUILD / "fabwatch", "sweep"], env, 5),
                        "ibqueryerrors", theirs,
@@ -114,10 +119,31 @@ def steady(bench: Bench, size: str, theirs: float, their_smps: int) -> None:
         fabric.console(*(f'Error "H-{guid[2:]}"[1] 0' for guid in silenced))
 
 
+def steady_on_separate_cores(bench: Bench) -> None:
+    """No target: it shows how much of a steady sweep is a matter of where the kernel puts ibsim."""
+    fabric, cores = bench.fabric("reference"), os.sched_getaffinity(0)
+    if len(cores) < 2:
+        return
+    env = fabric.environment(bench.tap())
+    os.sched_setaffinity(fabric.process.pid, {min(cores)})
+    os.sched_setaffinity(0, cores - {min(cores)})
+    try:
+        theirs = peer_seconds(bench, env)
+        with Daemon(bench.scratch(), env=env) as daemon:
+            daemon.wait_for_routes()
+            bench.against_peer("steady sweep, ibsim on a core of its own", steady_sweeps(daemon)[0],
+                               "ibqueryerrors", theirs)
+    finally:
+        os.sched_setaffinity(fabric.process.pid, cores)
+        os.sched_setaffinity(0, cores)
+
+
 def run(bench: Bench) -> None:
     for size in bench.sizes:
         theirs, their_smps = cold(bench, size, MODEL_US)
         if size != "small":
             steady(bench, size, theirs, their_smps)
+        if size == "reference":
+            steady_on_separate_cores(bench)
     for delay_us in (0, 1000) if bench.full else ():
         cold(bench, "reference", delay_us)
