@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "config/arguments.h"
 #include "model/error.h"
 
 static bool check_usage(const struct options *options, const struct command_syntax *syntax,
@@ -68,17 +69,13 @@ bool options_parse(struct options *options, const struct command_syntax *syntax,
     g_set_prgname(program);
     g_autoptr(GOptionContext) context = g_option_context_new(syntax->argument_names);
     g_option_context_set_summary(context, syntax->summary);
-    if (syntax->entries)
-        g_option_context_add_main_entries(context, syntax->entries, NULL);
     const GOptionEntry *const by_input[] = {[INPUT_FABRIC] = for_source,
                                             [INPUT_FILES] = for_names,
                                             [INPUT_DAEMON] = for_daemon,
                                             [INPUT_DATABASE] = for_database};
-    g_option_context_add_main_entries(context, by_input[input], NULL);
-    if (input == INPUT_FABRIC)
-        g_option_context_add_main_entries(context, for_names, NULL);
-    g_option_context_add_main_entries(context, common, NULL);
-    if (!g_option_context_parse(context, &argc, &argv, error))
+    const GOptionEntry *const tables[] = {syntax->entries, by_input[input],
+                                          input == INPUT_FABRIC ? for_names : NULL, common};
+    if (!arguments_parse(context, tables, G_N_ELEMENTS(tables), &argc, &argv, error))
         return false;
     if (!options->arguments)
         options->arguments = g_new0(char *, 1);

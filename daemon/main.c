@@ -1,4 +1,5 @@
 #include "api/credentials.h"
+#include "config/arguments.h"
 #include "config/fabrics.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
@@ -50,8 +51,7 @@ static bool parse_arguments(int argc, char **argv, GError **error)
         context, "Watches InfiniBand and Omni-Path fabrics without changing them, "
                  "and serves what it finds over HTTP.\nRuns in the foreground. SIGHUP "
                  "reloads the configuration.");
-    g_option_context_add_main_entries(context, entries, NULL);
-    if (!g_option_context_parse(context, &argc, &argv, error))
+    if (!arguments_parse(context, (const GOptionEntry *[]){entries}, 1, &argc, &argv, error))
         return false;
     if (argc > 1)
         return error_set(error, "unexpected argument '%s'; see 'fabwatchd --help'", argv[1]);

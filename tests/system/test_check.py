@@ -240,6 +240,7 @@ def test_the_configurations_thresholds(site):
 @pytest.mark.parametrize("arguments, settings, cause", [
     (["-b", "-e"], {}, "cannot go together"),
     (["-e", "extra"], {}, "unexpected argument"),
+    (["-e", "--baseline=no"], {}, "--baseline takes no value"),
     (["-e", "-c", "absent"], {}, "absent: No such file"),
     (["-e", "-T", "absent.%P"], {}, "absent.0:0: No such file"),
     (["-e"], {"FF_TOPOLOGY_FILE": "absent"}, "absent: No such file"),

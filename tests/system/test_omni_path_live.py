@@ -270,6 +270,7 @@ def test_contradictions_are_refused(fe, tmp_path):
         (("--opa-fe", fe.address, "-C", "hfi1_0"), "cannot go with --opa-fe"),
         (("--opa-fe", fe.address, "--demo"), "cannot go with --demo"),
         (("--opa-no-tls",), "needs --opa-fe"),
+        (("--opa-fe", fe.address, "--opa-no-tls=false"), "--opa-no-tls takes no value"),
         (("--opa-fe", "127.0.0.1:99999"), "must be a host and a port"),
         (("--opa-fe", f"tcp://{fe.address}"), "must be a host and a port"),
         (configured(tmp_path, opa_fe=fe.address, adapter="hfi1_0"), "opa_fe cannot go with"),
