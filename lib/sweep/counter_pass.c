@@ -348,16 +348,13 @@ static bool *find_shared_lids(const struct snapshot *fabric)
 {
     g_autofree bool *held = g_new0(bool, LID_MAX_UNICAST + 1);
     bool *shared = g_new0(bool, LID_MAX_UNICAST + 1);
-    for (const struct node *node = fabric->nodes; node < fabric->nodes + fabric->node_count;
-         node++) {
-        uint32_t end = node->type == NODE_SWITCH ? node->first_port + 1 : node_end_port(node);
-        for (const struct port *port = &fabric->ports[node->first_port]; port < fabric->ports + end;
-             port++) {
-            if (!holds_lid(node, port))
-                continue;
-            shared[port->lid] = held[port->lid];
-            held[port->lid] = true;
-        }
+    for (uint32_t index = 0; index < fabric->port_count; index++) {
+        const struct port *port = &fabric->ports[index];
+        if (snapshot_addressed_port(fabric, index) != index ||
+            !holds_lid(snapshot_node_of(fabric, index), port))
+            continue;
+        shared[port->lid] = held[port->lid];
+        held[port->lid] = true;
     }
     return shared;
 }
