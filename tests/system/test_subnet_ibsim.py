@@ -71,6 +71,18 @@ def manager_settings(fabric, text):
     return "-F", str(path)
 
 
+def kill_behind_its_back(fabric, master, standby):
+    """
+    Leaves the standby stopped. ibsim drops the first MAD for a dead client without a timeout, and
+    if that is the standby's poll, OpenSM waits for it for ever.
+    """
+    standby.send_signal(signal.SIGSTOP)
+    # By the time that it answers this, it has answered any poll that was under way.
+    assert "MASTER" in fabric.run("sminfo")
+    master.kill()
+    master.wait()
+
+
 def wait_for_event(daemon, kind, text):
     return wait_for(lambda: [event for event in daemon.items(f"events?type={kind}")
                              if text in event["message"]], f"an event with '{text}'")[0]
@@ -156,12 +168,14 @@ def test_hung_master(fabric):
 def test_handover_is_an_event_and_no_alert(fabric):
     master = fabric.start_manager("-p", "9", host=host("n1-0-0"))
     quick = manager_settings(fabric, "sminfo_polling_timeout 200\npolling_retry_number 2\n")
-    fabric.start_manager(*quick, "-p", "3", host=host("n0-3-3"), until="STANDBY")
+    standby = fabric.start_manager(*quick, "-p", "3", host=host("n0-3-3"), until="STANDBY")
     result = ask(fabric, "sm")
     assert states(result) == {"n1-0-0": "master", "n0-3-3": "standby"} and not result["findings"]
     with start_daemon(fabric, converge_time=60) as daemon:
         daemon.wait_until_ready()
-        master.kill()
+        kill_behind_its_back(fabric, master, standby)
+        wait_for(lambda: "seems to be dead" in fabric.log.read_text(), "ibsim to miss the master")
+        standby.send_signal(signal.SIGCONT)
         event = wait_for_event(daemon, "sm-changed", "took over")
         assert [end["guid"] for end in event["subjects"]] == [guid("n0-3-3"), guid("n1-0-0")]
         wait_for(lambda: rules(daemon.get("sm")["findings"]) == ["sm-no-standby"], "it to settle")
@@ -173,8 +187,7 @@ def test_check_waits_for_a_handover(fabric):
     master = fabric.start_manager("-p", "9", host=host("n1-0-0"))
     polling = manager_settings(fabric, "sminfo_polling_timeout 200\npolling_retry_number 2\n")
     standby = fabric.start_manager(*polling, "-p", "3", host=host("n0-3-3"), until="STANDBY")
-    standby.send_signal(signal.SIGSTOP)
-    master.kill()
+    kill_behind_its_back(fabric, master, standby)
     check = ("check", "-e", "-d", "analysis", "--wait")
     assert rules(warnings(ask(fabric, *check, 0, expect=1))) == ["sm-none"]
     standby.send_signal(signal.SIGCONT)
