@@ -13,6 +13,8 @@ enum { INTERVAL_SECONDS = 30, MINUTE = 60 / INTERVAL_SECONDS, FAULTS = 100 };
 enum { SWEEPS_PER_FAULT = 7 * 24 * 60 * MINUTE / FAULTS + 1, FAULT_SWEEPS = 25 * MINUTE };
 /* Two drops of one cable within six hours would rightly be called flapping. */
 enum { FAULTS_BETWEEN_USES = 5 };
+/* A host that stayed off for 15 minutes would rightly be called down. */
+static const int64_t LONGEST_REBOOT_US = 14 * G_TIME_SPAN_MINUTE;
 
 enum kind { PULLED, SLOW, ERRORS, FLAPS, DEAD_SWITCH, DEAD_HOST, SILENT_HOST, KIND_COUNT };
 
@@ -36,6 +38,7 @@ struct week {
     int *last_used; /* by node: the number of the first fault that may touch it again */
     int fault;
     uint32_t rebooting; /* a port, or NO_INDEX */
+    int64_t rebooted_at_us;
     unsigned reboots, clears;
 };
 
@@ -68,13 +71,16 @@ static uint32_t pick_port(const struct week *week, enum node_type type, bool swi
 static void live_one_sweep(struct week *week, bool may_reboot)
 {
     struct scene *scene = week->scene;
-    if (week->rebooting != NO_INDEX && (!may_reboot || !g_rand_int_range(week->random, 0, 3))) {
+    if (week->rebooting != NO_INDEX &&
+        (!may_reboot || !g_rand_int_range(week->random, 0, 3) ||
+         scene->clock_us - week->rebooted_at_us >= LONGEST_REBOOT_US)) {
         scene_power(scene, owner_name(week, week->rebooting), true);
         week->rebooting = NO_INDEX;
     } else if (week->rebooting == NO_INDEX && may_reboot &&
                !g_rand_int_range(week->random, 0, 20) &&
                (week->rebooting = pick_port(week, NODE_ADAPTER, true)) != NO_INDEX) {
         scene_power(scene, owner_name(week, week->rebooting), false);
+        week->rebooted_at_us = scene->clock_us;
         week->reboots++;
     }
     if (may_reboot && !g_rand_int_range(week->random, 0, 60)) {
