@@ -8,12 +8,8 @@
 #include "sweep/lid_check.h"
 #include "sweep/manager_pass.h"
 #include "sweep/picture.h"
+#include "sweep/suspects.h"
 #include "sweep/walk.h"
-
-enum { MIN_PORTS_VERIFIED = 16 };
-/* A prime above any port count: stepping by it visits every port, and spreads a slice over devices.
- */
-static const uint64_t VERIFY_STRIDE = 2654435761;
 
 const struct sweep_settings sweep_default_settings = {
     .smp = {.window = 8, .device_window = 2, .timeout_ms = 200, .retries = 2},
@@ -30,18 +26,19 @@ struct sweeper {
     struct counter_pass *counter_pass;
     struct manager_pass *manager_pass;
     struct io_pass *io_pass;
+    struct suspects *suspects;
+    GHashTable *focus; /* port keys; empty for the whole fabric */
 
     struct snapshot *last;
     bool last_is_trusted;       /* false at the start, and after a failure */
     bool exclusions_are_marked; /* in `last`, by the present settings */
     bool links_are_due;
-    /* In the present sweep. */
-    bool links_were_read, early_pass_met_silence;
-    GHashTable *suspects; /* port keys whose counters show that their link retrained */
-    GHashTable *focus;    /* port keys; empty for the whole fabric */
-    uint32_t verify_cursor;
     int64_t links_read_at_us;
     double link_seconds, counter_seconds;
+
+    /* In the present sweep. */
+    bool links_were_read, early_pass_met_silence;
+    struct walk_doubts doubts; /* kept for its second try */
 };
 
 struct sweeper *sweeper_new(struct mad_transport *transport, const struct sweep_settings *settings,
@@ -59,7 +56,7 @@ struct sweeper *sweeper_new(struct mad_transport *transport, const struct sweep_
     sweeper->io_pass = io_pass_new(sweeper->engines[MAD_GSI]);
     sweeper->focus = port_key_table_new(g_free);
     sweeper->last = remembered ? snapshot_ref(remembered) : snapshot_new();
-    sweeper->suspects = port_key_table_new(g_free);
+    sweeper->suspects = suspects_new();
     return sweeper;
 }
 
@@ -73,7 +70,7 @@ void sweeper_free(struct sweeper *sweeper)
         mad_engine_free(sweeper->engines[channel]);
     }
     snapshot_unref(sweeper->last);
-    g_hash_table_unref(sweeper->suspects);
+    suspects_free(sweeper->suspects);
     g_hash_table_unref(sweeper->focus);
     g_free(sweeper);
 }
@@ -126,34 +123,6 @@ static double seconds_since(const struct sweeper *sweeper, int64_t start_us)
     return (mad_transport_now_us(sweeper->transport) - start_us) / 1e6;
 }
 
-/* Those that retrained, and the next slice of the rest. Indexes are the last snapshot's. */
-static bool *choose_suspects(struct sweeper *sweeper, int64_t now_us)
-{
-    const struct snapshot *last = sweeper->last;
-    bool *suspects = g_new0(bool, last->known_port_count + 1);
-    double share =
-        (double)(now_us - sweeper->links_read_at_us) / sweeper->settings->verify_period_us;
-    uint32_t slice = last->port_count;
-    if (sweeper->last_is_trusted && share < 1)
-        slice = MIN(slice, MAX(MIN_PORTS_VERIFIED, (uint32_t)(share * slice) + 1));
-    for (uint32_t i = 0; i < slice; i++) {
-        uint32_t port = sweeper->verify_cursor =
-            (sweeper->verify_cursor + VERIFY_STRIDE) % last->port_count;
-        /* One end's turn covers the cable; port 0's covers the switch's description. */
-        suspects[port] = last->ports[port].peer > port;
-    }
-
-    GHashTableIter keys;
-    g_hash_table_iter_init(&keys, sweeper->suspects);
-    for (void *key; g_hash_table_iter_next(&keys, &key, NULL);) {
-        uint32_t port = snapshot_find_port(last, *(struct port_key *)key);
-        if (port != NO_INDEX)
-            suspects[port] = true;
-    }
-    g_hash_table_remove_all(sweeper->suspects);
-    return suspects;
-}
-
 /* A name comes too late in the link pass to tell whether a new node is excluded. */
 static void read_port_early(void *pointer, uint32_t port)
 {
@@ -167,14 +136,18 @@ static void read_port_early(void *pointer, uint32_t port)
 static bool read_links(struct sweeper *sweeper, struct snapshot *fabric, struct mad_watcher watcher,
                        GError **error)
 {
-    g_autofree bool *suspects = choose_suspects(sweeper, fabric->steady_us);
+    double share = (double)(fabric->steady_us - sweeper->links_read_at_us) /
+                   sweeper->settings->verify_period_us;
+    if (!sweeper->doubts.suspects)
+        sweeper->doubts.suspects =
+            suspects_take(sweeper->suspects, sweeper->last, sweeper->last_is_trusted ? share : 1);
     struct walk_plan plan = {
         .engine = sweeper->engines[MAD_SMI],
         .silences = sweeper->silences[MAD_SMI],
         .watcher = watcher,
         .port_name = sweeper->transport->name,
         .wall_us = fabric->taken_at_us,
-        .suspects = suspects,
+        .doubts = &sweeper->doubts,
         .on_port_read = fabric->readings ? read_port_early : NULL,
         .data = sweeper,
     };
@@ -298,25 +271,11 @@ static struct snapshot *make_topology(struct sweeper *sweeper, unsigned parts, i
     return g_steal_pointer(&fabric);
 }
 
-/*
- * A link that retrained between sweeps may have a new rate, or a new far end. The links of a
- * switch that seems to have a new LID may have been taken from another.
- */
-static void note_retraining(struct sweeper *sweeper, const struct snapshot *fabric)
+static void forget_restarted_agents(struct sweeper *sweeper, const struct snapshot *fabric)
 {
-    for (uint32_t port = 0; port < fabric->port_count; port++) {
-        const struct reading *reading = &fabric->readings[port];
-        bool restarted = reading->state[COUNTER_TRANSMIT_DATA] == COUNTER_RESET;
-        if (restarted)
+    for (uint32_t port = 0; port < fabric->port_count; port++)
+        if (fabric->readings[port].state[COUNTER_TRANSMIT_DATA] == COUNTER_RESET)
             counter_pass_forget_agent(sweeper->counter_pass, fabric, port);
-        if (reading_delta(reading, COUNTER_LINK_DOWNED) ||
-            reading_delta(reading, COUNTER_LINK_ERROR_RECOVERY) ||
-            lid_is_new(fabric, sweeper->last, port)) {
-            struct port_key key = snapshot_port_key(fabric, port);
-            struct port_key *copy = g_memdup2(&key, sizeof key);
-            g_hash_table_replace(sweeper->suspects, copy, copy);
-        }
-    }
 }
 
 enum reading_result { READINGS_GOOD, READINGS_NEED_LINKS, READINGS_PORT_LOST };
@@ -343,7 +302,8 @@ static enum reading_result read_counters(struct sweeper *sweeper, struct snapsho
         lids == LIDS_UNCONFIRMED || outcome.agents_gone_silent > outcome.agents_asked / 2;
     if (lids == LIDS_MOVED || (in_doubt && !sweeper->links_were_read))
         return READINGS_NEED_LINKS;
-    note_retraining(sweeper, fabric);
+    forget_restarted_agents(sweeper, fabric);
+    suspects_note_retraining(sweeper->suspects, fabric, sweeper->last);
     return READINGS_GOOD;
 }
 
@@ -373,7 +333,8 @@ static struct snapshot *sweep(struct sweeper *sweeper, unsigned parts, int64_t w
         g_autoptr(Snapshot) fabric = make_topology(sweeper, parts, wall_us, watcher, error);
         if (!fabric)
             return NULL;
-        if (parts & SWEEP_LINKS && !second_try && has_just_lost_a_trunk(fabric))
+        if (parts & SWEEP_LINKS && !second_try &&
+            (sweeper->doubts.met_recabling || has_just_lost_a_trunk(fabric)))
             continue;
         enum reading_result result =
             parts & SWEEP_COUNTERS ? read_counters(sweeper, fabric, watcher) : READINGS_GOOD;
@@ -400,6 +361,8 @@ struct snapshot *sweeper_sweep(struct sweeper *sweeper, unsigned parts, int64_t 
                                struct mad_watcher watcher, GError **error)
 {
     struct snapshot *fabric = sweep(sweeper, parts, wall_us, watcher, error);
+    g_free(sweeper->doubts.suspects);
+    sweeper->doubts = (struct walk_doubts){0};
     sweeper->last_is_trusted = fabric;
     if (fabric) {
         snapshot_unref(sweeper->last);

@@ -41,6 +41,7 @@ struct walk {
     GArray *nodes, *ports; /* visits, parallel to the fabric's arrays */
     GArray *claims;
     uint32_t local; /* our own port */
+    uint32_t ports_at_start;
     unsigned quick_check_misses;
 };
 
@@ -380,9 +381,20 @@ static void enter_switch(struct walk *walk, uint32_t port, struct mad_device *de
         describe(walk, device, node->first_port);
 }
 
+static void note_recabling(struct walk *walk, uint32_t port)
+{
+    if (port_at(walk, port)->peer == NO_INDEX)
+        return;
+    walk->plan->doubts->met_recabling = true;
+    if (port < walk->ports_at_start)
+        walk->plan->doubts->suspects[port] = true;
+}
+
 static void arrive(struct walk *walk, uint32_t near, uint32_t far, const struct node_info *info)
 {
     if (port_at(walk, near)->peer != far) {
+        note_recabling(walk, near);
+        note_recabling(walk, far);
         cut(walk, near);
         cut(walk, far);
         snapshot_connect(walk->fabric, near, far);
@@ -596,15 +608,16 @@ bool walk_fabric(struct snapshot *fabric, const struct walk_plan *plan, GError *
     g_autoptr(GArray) nodes = g_array_new(FALSE, TRUE, sizeof(struct node_visit));
     g_autoptr(GArray) ports = g_array_new(FALSE, TRUE, sizeof(struct port_visit));
     g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(struct claim));
-    struct walk walk = {plan, fabric, nodes, ports, claims, NO_INDEX};
+    struct walk walk = {plan, fabric, nodes, ports, claims, NO_INDEX, fabric->port_count};
+    const bool *suspects = plan->doubts->suspects;
     g_array_set_size(nodes, fabric->node_count);
     g_array_set_size(ports, fabric->port_count);
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         uint32_t far = fabric->ports[port].peer;
         visit_of(&walk, port)->suspect =
-            plan->suspects[port] ||
+            suspects[port] ||
             (far != NO_INDEX &&
-             (plan->suspects[far] || is_in_doubt(&fabric->ports[port], &fabric->ports[far])));
+             (suspects[far] || is_in_doubt(&fabric->ports[port], &fabric->ports[far])));
     }
 
     submit(&walk, (struct mad_request){&own_handler,

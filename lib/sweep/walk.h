@@ -12,13 +12,23 @@
 #include "model/snapshot.h"
 #include "sweep/silence.h"
 
+/*
+ * A cable that is moved during a pass turns routes aside, and answers are then credited to the
+ * wrong switch. So a pass that finds a cable moved says so, and adds its ends to the suspects of
+ * another.
+ */
+struct walk_doubts {
+    bool *suspects; /* for each port that the fabric has at the start */
+    bool met_recabling;
+};
+
 struct walk_plan {
     struct mad_engine *engine;
     struct silences *silences;
     struct mad_watcher watcher;
     const char *port_name; /* our own, for messages */
     int64_t wall_us;
-    const bool *suspects; /* for each port that the fabric has at the start */
+    struct walk_doubts *doubts;
     /* Optional. Told of each port whose state and LID have just been read. */
     void (*on_port_read)(void *data, uint32_t port);
     void *data;

@@ -148,11 +148,32 @@ static void swap_two_cables(struct trial *trial, struct mad_packet *reply)
     sim_plug(sim, b, far_a);
 }
 
+/* The sweep may show the cables as they were or as they are, but may invent and lose none. */
+static void sweep_while_recabling(struct trial *trial)
+{
+    const struct snapshot *truth = trial->scene->sim->fabric;
+    g_autofree struct port *before =
+        g_memdup2(truth->ports, truth->port_count * sizeof *truth->ports);
+    sweep_with_mishap(trial);
+    const struct snapshot *seen = trial->scene->seen;
+    for (uint32_t port = 0; port < seen->port_count; port++) {
+        uint32_t near = snapshot_find_port(truth, snapshot_port_key(seen, port));
+        uint32_t far = seen->ports[port].peer;
+        if (far != NO_INDEX)
+            far = snapshot_find_port(truth, snapshot_port_key(seen, far));
+        if (before[near].peer == truth->ports[near].peer)
+            g_assert_cmpuint(far, ==, before[near].peer);
+        else
+            g_assert_true(far == NO_INDEX || far == before[near].peer ||
+                          far == truth->ports[near].peer);
+    }
+}
+
 static void test_recabling(struct trial *trial, const void *unused)
 {
     trial->mishap = swap_two_cables;
     for (int round = 0; round < 300; round++) {
-        sweep_with_mishap(trial);
+        sweep_while_recabling(trial);
         sweep(trial);
         sweep(trial);
         sweep(trial);

@@ -192,6 +192,8 @@ static void test_shared_guid_is_stable(void)
     scene_sweep_times(scene, 5);
     g_assert_cmpuint(scene_events(scene, "link-down") + scene_events(scene, "link-up"), ==, 0);
     g_assert_cmpuint(scene_findings(scene, NULL), >, 0);
+    /* The second holder is not taken for a moved cable, which would repeat every pass. */
+    g_assert_cmpuint(scene->pmas, ==, snapshot_census(scene->seen).ports_wanted + SCENE_SA_QUERIES);
 }
 
 static void test_ports_are_split(void)
@@ -245,6 +247,22 @@ static void recable(struct scene *scene, GRand *random)
         sim_unplug(scene->sim, random_port(scene, random, true));
 }
 
+static void test_a_repeated_pass_keeps_its_suspects(void)
+{
+    g_autoptr(Scene) scene = scene_new_tree(NULL);
+    scene_sweep_times(scene, 2);
+    uint32_t a = scene_port(scene, "leaf3-2", 8), b = scene_port(scene, "leaf2-3", 8);
+    uint32_t far_a = scene->sim->fabric->ports[a].peer, far_b = scene->sim->fabric->ports[b].peer;
+    sim_unplug(scene->sim, a);
+    sim_unplug(scene->sim, b);
+    sim_plug(scene->sim, a, far_b);
+    sim_plug(scene->sim, b, far_a);
+    scene_sweep_parts(scene, SWEEP_COUNTERS);
+    sim_unplug(scene->sim, scene_port(scene, "leaf1-1", 7));
+    scene_sweep(scene);
+    scene_assert_topology(scene);
+}
+
 /* A cable swapped between two sweeps shows in its counters, and so in the sweep after. */
 static void test_churn(void)
 {
@@ -275,6 +293,8 @@ int main(int argc, char **argv)
     g_test_add_func("/walk/shared-guid-is-stable", test_shared_guid_is_stable);
     g_test_add_func("/walk/ports-are-split", test_ports_are_split);
     g_test_add_func("/walk/m-key", test_m_key);
+    g_test_add_func("/walk/a-repeated-pass-keeps-its-suspects",
+                    test_a_repeated_pass_keeps_its_suspects);
     g_test_add_func("/walk/churn", test_churn);
     return g_test_run();
 }
