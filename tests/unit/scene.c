@@ -213,6 +213,16 @@ void scene_replug(struct scene *scene, const char *node, unsigned number)
         sim_plug(scene->sim, port, far);
 }
 
+void scene_swap_cables(struct scene *scene, uint32_t a, uint32_t b)
+{
+    struct sim *sim = scene->sim;
+    uint32_t far_a = sim->fabric->ports[a].peer, far_b = sim->fabric->ports[b].peer;
+    sim_unplug(sim, a);
+    sim_unplug(sim, b);
+    sim_plug(sim, a, far_b);
+    sim_plug(sim, b, far_a);
+}
+
 void scene_power(struct scene *scene, const char *node, bool on)
 {
     unsigned count = snapshot_node_of(scene->sim->fabric, scene_port(scene, node, 1))->port_count;

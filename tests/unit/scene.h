@@ -65,6 +65,9 @@ void scene_add_traffic(struct scene *scene);
 void scene_power(struct scene *scene, const char *node, bool on);
 void scene_replug(struct scene *scene, const char *node, unsigned number);
 
+/* Two of the simulator's ports, on different cables, exchange their peers. */
+void scene_swap_cables(struct scene *scene, uint32_t a, uint32_t b);
+
 /* The link retrains at that width, at NDR. */
 void scene_set_lanes(struct scene *scene, const char *node, unsigned number, uint8_t lanes);
 

@@ -139,13 +139,8 @@ static void swap_two_cables(struct trial *trial, struct mad_packet *reply)
 {
     struct sim *sim = trial->scene->sim;
     uint32_t a = random_cabled_port(sim), b = random_cabled_port(sim);
-    uint32_t far_a = sim->fabric->ports[a].peer, far_b = sim->fabric->ports[b].peer;
-    if (a == b || a == far_b)
-        return;
-    sim_unplug(sim, a);
-    sim_unplug(sim, b);
-    sim_plug(sim, a, far_b);
-    sim_plug(sim, b, far_a);
+    if (a != b && a != sim->fabric->ports[b].peer)
+        scene_swap_cables(trial->scene, a, b);
 }
 
 /* The sweep may show the cables as they were or as they are, but may invent and lose none. */

@@ -251,12 +251,7 @@ static void test_a_repeated_pass_keeps_its_suspects(void)
 {
     g_autoptr(Scene) scene = scene_new_tree(NULL);
     scene_sweep_times(scene, 2);
-    uint32_t a = scene_port(scene, "leaf3-2", 8), b = scene_port(scene, "leaf2-3", 8);
-    uint32_t far_a = scene->sim->fabric->ports[a].peer, far_b = scene->sim->fabric->ports[b].peer;
-    sim_unplug(scene->sim, a);
-    sim_unplug(scene->sim, b);
-    sim_plug(scene->sim, a, far_b);
-    sim_plug(scene->sim, b, far_a);
+    scene_swap_cables(scene, scene_port(scene, "leaf3-2", 8), scene_port(scene, "leaf2-3", 8));
     scene_sweep_parts(scene, SWEEP_COUNTERS);
     sim_unplug(scene->sim, scene_port(scene, "leaf1-1", 7));
     scene_sweep(scene);
