@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import Callable, Optional, Sequence
+from typing import Callable, Iterator, Optional, Sequence
 
 from fabwatchd import Daemon
 from ibsim import Ibsim, Tap
@@ -56,11 +56,17 @@ class Bench(contextlib.ExitStack):
         path = self.folder / f"{size}.txt"
         return path if path.exists() else write_fat_tree(path, *SHAPES[size])
 
+    @contextlib.contextmanager
+    def own_fabric(self, size: str) -> Iterator[Ibsim]:
+        """In ibsim and routed by OpenSM, which has left."""
+        with Ibsim(self.dump(size), self.scratch()) as fabric:
+            fabric.route("-R", "ftree")
+            yield fabric
+
     def fabric(self, size: str) -> Ibsim:
-        """In ibsim and routed by OpenSM, which has left. Suites share it: undo what you change."""
+        """Suites share it: undo what you change."""
         if size not in self.simulators:
-            self.simulators[size] = self.enter_context(Ibsim(self.dump(size), self.scratch()))
-            self.simulators[size].route("-R", "ftree")
+            self.simulators[size] = self.enter_context(self.own_fabric(size))
         return self.simulators[size]
 
     def tap(self, delay_us: int = MODEL_US) -> Tap:

@@ -11,6 +11,9 @@ from places import BUILD, TOOLS, Environment, peer
 
 SILENT_ADAPTERS = 20
 STEADY_SWEEPS = 5
+TWIN_SWEEPS = 9
+# After a sweep is seen to end, this is about the middle of the default interval.
+TWIN_LAG_SECONDS = 3.5
 
 
 def floor_seconds(bench: Bench, size: str, tap: Tap, with_links: bool = False) -> float:
@@ -105,18 +108,31 @@ def steady(bench: Bench, size: str, theirs: float, their_smps: int) -> None:
         bench.against_peer("steady sweep", healthy, "ibqueryerrors", theirs, 20 if judged else None)
         bench.against_peer("its SMPs", smps, "ibqueryerrors", their_smps, 3 if judged else None,
                            "MADs")
-        if not judged:
-            return
-        bench.against_floor("steady sweep, beside its MADs alone", healthy, "pma_floor",
-                            statistics.median(floors))
-        adapters = [node["guid"] for node in daemon.items("nodes?type=adapter")]
-        silenced = adapters[1::len(adapters) // SILENT_ADAPTERS][:SILENT_ADAPTERS]
-        fabric.console(*(f'Error "H-{guid[2:]}"[1] 100' for guid in silenced))
-        bench.figure(f"the sweep that finds {SILENT_ADAPTERS} adapters silent",
-                     next_sweep_seconds(daemon))
-        bench.against_floor("steady sweep with them silent", steady_sweeps(daemon)[0], "healthy",
-                            healthy, 1.2)
-        fabric.console(*(f'Error "H-{guid[2:]}"[1] 0' for guid in silenced))
+        if judged:
+            bench.against_floor("steady sweep, beside its MADs alone", healthy, "pma_floor",
+                                statistics.median(floors))
+
+
+def steady_with_silent_adapters(bench: Bench) -> None:
+    """In turns with a healthy twin: within a minute, a shared host's speed can drift by a fifth."""
+    with bench.own_fabric("reference") as twin, bench.own_fabric("reference") as fabric, \
+            Daemon(bench.scratch(), env=twin.environment(bench.tap())) as healthy:
+        healthy.wait_for_routes()
+        next_sweep_seconds(healthy)
+        time.sleep(TWIN_LAG_SECONDS)
+        with Daemon(bench.scratch(), env=fabric.environment(bench.tap())) as ailing:
+            ailing.wait_for_routes()
+            adapters = [node["guid"] for node in ailing.items("nodes?type=adapter")]
+            silenced = adapters[1::len(adapters) // SILENT_ADAPTERS][:SILENT_ADAPTERS]
+            next_sweep_seconds(ailing)
+            fabric.console(*(f'Error "H-{guid[2:]}"[1] 100' for guid in silenced))
+            bench.figure(f"the sweep that finds {SILENT_ADAPTERS} adapters silent",
+                         next_sweep_seconds(ailing))
+            without, with_them = zip(*((next_sweep_seconds(healthy), next_sweep_seconds(ailing))
+                                       for _ in range(TWIN_SWEEPS)))
+            assert ailing.metrics("summary")["fabwatch_silent_devices"] == SILENT_ADAPTERS
+    bench.against_floor("steady sweep with them silent", statistics.median(with_them), "healthy",
+                        statistics.median(without), 1.2)
 
 
 def steady_on_separate_cores(bench: Bench) -> None:
@@ -144,6 +160,7 @@ def run(bench: Bench) -> None:
         if size != "small":
             steady(bench, size, theirs, their_smps)
         if size == "reference":
+            steady_with_silent_adapters(bench)
             steady_on_separate_cores(bench)
     for delay_us in (0, 1000) if bench.full else ():
         cold(bench, "reference", delay_us)
