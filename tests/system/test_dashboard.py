@@ -165,9 +165,8 @@ def test_the_time_control_goes_back_even_to_before_the_history_and_returns(demo,
     page.click(".time option", "7 days ago")
     page.find(".notice", "history goes back only to")
     assert page.text("h1") == "Health unknown"
-    before = page.text(".banners")
-    page.find(".time input").send_keys(Keys.UP + Keys.DOWN + Keys.DOWN + Keys.ENTER)
-    wait_for(lambda: page.text(".banners") != before, "the typed time")
+    page.find(".time input").send_keys("02022020" + Keys.ENTER)
+    page.find(".banners .past", "2020-02-02")
     page.click(".time option", "Live")
     page.find("h1", "Needs attention")
     assert "at=" not in page.driver.current_url and page.complaints("404") == []
