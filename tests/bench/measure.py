@@ -57,10 +57,10 @@ class Bench(contextlib.ExitStack):
         return path if path.exists() else write_fat_tree(path, *SHAPES[size])
 
     @contextlib.contextmanager
-    def own_fabric(self, size: str) -> Iterator[Ibsim]:
+    def own_fabric(self, size: str, *opensm_options: str) -> Iterator[Ibsim]:
         """In ibsim and routed by OpenSM, which has left."""
         with Ibsim(self.dump(size), self.scratch()) as fabric:
-            fabric.route("-R", "ftree")
+            fabric.route("-R", "ftree", *opensm_options)
             yield fabric
 
     def fabric(self, size: str) -> Ibsim:

@@ -3,15 +3,13 @@ import json
 import time
 
 import ibdmchk
-from ibsim import Ibsim
 from measure import MODEL_US, Bench, median_of
 from places import BUILD, peer
 
 
 def time_ibdmchk(bench: Bench, size: str) -> float:
     """It cannot read what dump_fts prints, so OpenSM dumps the same routes for it, untimed."""
-    with Ibsim(bench.dump(size), bench.scratch()) as fabric:
-        fabric.route("-R", "ftree", *ibdmchk.DUMPING)
+    with bench.own_fabric(size, *ibdmchk.DUMPING) as fabric:
         start = time.perf_counter()
         ibdmchk.report(fabric)
         return time.perf_counter() - start
